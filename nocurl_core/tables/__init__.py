@@ -1,0 +1,1 @@
+"""Files and frames in, named columns of numbers out."""

@@ -1,0 +1,44 @@
+"""What the reader hands to the learner: named columns, and their rows in chunks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from nocurl_core.arrays import Floats, Ints
+from nocurl_core.notes import Note
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column that becomes a node. A category has sorted `levels`; a number has none."""
+
+    name: str
+    levels: tuple[str, ...] | None = None
+
+
+class Chunk(NamedTuple):
+    """Consecutive rows. The learner never writes to them.
+
+    values: (rows, variables), contiguous in either order. NaN is missing, nothing is infinite,
+        and a category holds the index of its level.
+    conditions: each row's index into `Table.conditions`, -1 if blank; None unless asked for.
+    times: each row's time in seconds, NaN if blank; None unless asked for and present.
+    """
+
+    values: Floats
+    conditions: Ints | None = None
+    times: Floats | None = None
+
+
+class Table(Protocol):
+    """A table that can be read more than once. `notes` is complete after one pass."""
+
+    variables: list[Variable]
+    left_out: list[str]
+    conditions: list[str]
+    time_column: str | None
+    notes: list[Note]
+
+    def chunks(self) -> Iterator[Chunk]:
+        """All rows in order. Bad cells raise `DataError` when they are reached."""
+        ...
