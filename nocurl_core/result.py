@@ -1,13 +1,19 @@
 """The learned graph, as Python, the command line and HTTP all return it."""
 
-from typing import TYPE_CHECKING, Any, Self
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from nocurl_core.notes import Note
 
 if TYPE_CHECKING:
+    import networkx
+
     from nocurl_core.arrays import Floats
+    from nocurl_core.effects import Effect
+
+_MOST_EDGES_SHOWN = 20
 
 
 def _optional(description: str) -> Any:
@@ -40,6 +46,26 @@ class Edge(BaseModel):
         "Of the resamples that join the pair, the share with this direction; open counts half."
     )
     weight_interval: tuple[float, float] | None = _optional("95% interval of weight or slope.")
+
+    def attributes(self) -> dict[str, float | bool | None]:
+        """The edge's plain values, for the formats that hold no lists."""
+        low, high = self.weight_interval or (None, None)
+        return {
+            "weight": self.weight,
+            "strength": self.strength,
+            "oriented": self.oriented,
+            "imposed": self.imposed,
+            "slope": self.slope,
+            "confidence": self.confidence,
+            "direction_confidence": self.direction_confidence,
+            "weight_low": low,
+            "weight_high": high,
+        }
+
+    def __str__(self) -> str:
+        arrow = "→" if self.oriented else "—"
+        weight = "" if self.weight is None else f"weight {self.weight:.3g}, "
+        return f"{self.source} {arrow} {self.target} ({weight}strength {self.strength:.2f})"
 
 
 class AbsentEdge(BaseModel):
@@ -82,6 +108,60 @@ class Result(BaseModel):
             matrix[index[edge.source], index[edge.target]] = value
         return matrix
 
+    @property
+    def unconnected(self) -> list[str]:
+        """The nodes that have no edge."""
+        joined = {end for edge in self.edges for end in (edge.source, edge.target)}
+        return [node for node in self.nodes if node not in joined]
+
+    def effect(self, source: str, target: str) -> "Effect":
+        """The total effect on `target` of one unit more of `source`, in the data's units."""
+        from nocurl_core.effects import total_effect
+
+        return total_effect(self, source, target)
+
+    def drivers(self, target: str) -> "list[Effect]":
+        """The total effects on `target`, the most important first."""
+        from nocurl_core.effects import rank_drivers
+
+        return rank_drivers(self, target)
+
+    def consequences(self, source: str) -> "list[Effect]":
+        """The total effects of `source`, the most important first."""
+        from nocurl_core.effects import rank_consequences
+
+        return rank_consequences(self, source)
+
+    def export(self, format: str) -> str:
+        """The text of a file: json, csv, node-link, gml, graphml, dot, dagitty, tetrad or svg."""
+        from nocurl_core.formats import render
+
+        return render(self, format)
+
+    def edge_columns(self) -> dict[str, list[Any]]:
+        """The edges by column. Beyond the first five, a column is there if some edge has it."""
+        rows = [{"source": e.source, "target": e.target, **e.attributes()} for e in self.edges]
+        names = ["source", "target", "weight", "strength", "oriented"]
+        for name in rows[0] if rows else ():
+            if name not in names and any(row[name] is not None for row in rows):
+                names.append(name)
+        return {name: [row[name] for row in rows] for name in names}
+
+    def to_frame(self, library: Literal["polars", "pandas"] = "polars") -> Any:
+        """The edges as a dataframe, with the columns of `edge_columns`."""
+        return import_module(library).DataFrame(self.edge_columns())
+
+    def to_networkx(self) -> "networkx.DiGraph":
+        """The DAG with every node, its `potential`, and the `attributes` that each edge has."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_nodes_from((node, {"potential": self.potential[node]}) for node in self.nodes)
+        for edge in self.edges:
+            known = {name: value for name, value in edge.attributes().items() if value is not None}
+            graph.add_edge(edge.source, edge.target, **known)
+        return graph
+
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON data."""
         return self.model_dump(mode="json")
@@ -90,3 +170,27 @@ class Result(BaseModel):
     def from_dict(cls, data: dict[str, Any]) -> Self:
         """The inverse of `to_dict`."""
         return cls.model_validate(data)
+
+    def summary(self) -> str:
+        """The size of the graph, in a line."""
+        summary = f"{_count(len(self.nodes), 'variable')}, {_count(len(self.edges), 'edge')}"
+        if open_count := sum(not edge.oriented for edge in self.edges):
+            summary += f" ({open_count:,} of open direction)"
+        return f"{summary}, from {_count(self.rows_used, 'row')}"
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.summary()}>"
+
+    def __str__(self) -> str:
+        strongest = sorted(self.edges, key=lambda edge: -edge.strength)[:_MOST_EDGES_SHOWN]
+        lines = [self.summary(), *(f"  {edge}" for edge in strongest)]
+        if len(self.edges) > len(strongest):
+            lines.append(f"  and {_count(len(self.edges) - len(strongest), 'weaker edge')}")
+        return "\n".join([*lines, *(f"Note: {note.message}" for note in self.notes)])
+
+    def _repr_svg_(self) -> str:
+        return self.export("svg")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
