@@ -126,7 +126,7 @@ def mixed_problem(
         cause = columns[parent]
         if is_category[parent]:
             cause = rng.normal(size=4)[cause.astype(int)]
-        return rng.choice((-1.0, 1.0)) * rng.uniform(0.5, 1) * _z_scores(cause)
+        return float(rng.choice((-1, 1))) * rng.uniform(0.5, 1) * _z_scores(cause)
 
     for child in range(d):
         parents = np.flatnonzero(graph[:, child]).tolist()

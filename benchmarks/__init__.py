@@ -1,0 +1,1 @@
+"""Measure nocurl beside its peers: `python -m benchmarks --help`."""
