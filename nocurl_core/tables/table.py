@@ -37,7 +37,11 @@ class Table(Protocol):
     left_out: list[str]
     conditions: list[str]
     time_column: str | None
-    notes: list[Note]
+
+    @property
+    def notes(self) -> list[Note]:
+        """What the reader did to the data."""
+        ...
 
     def chunks(self) -> Iterator[Chunk]:
         """All rows in order. Bad cells raise `DataError` when they are reached."""

@@ -1,0 +1,103 @@
+"""Show how a table is read, before anything is learned from it."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from nocurl_core.errors import ParameterError
+from nocurl_core.limits import Limits
+from nocurl_core.notes import Note
+from nocurl_core.read_options import ReadOptions
+from nocurl_core.tables.cells import BLANKS, MISSING
+from nocurl_core.tables.kinds import NUMBER
+from nocurl_core.tables.reader import OpenTable
+from nocurl_core.tables.source import Batch, read_ahead
+
+
+class ColumnInfo(BaseModel):
+    """How one column was read."""
+
+    name: str
+    type: str = Field(description="number, category, timestamp, id, text or nested.")
+    missing: int = Field(description="The number of rows with no value.")
+    used: bool = Field(description="Whether the column becomes a node.")
+    reason: str | None = Field(None, description="Why it does not.")
+    levels: list[str] | None = Field(None, description="A category's levels.")
+
+
+class TableInfo(BaseModel):
+    """How a table was read."""
+
+    rows: int
+    format: str
+    sheets: list[str] = Field([], description="A workbook's sheets.")
+    notes: list[Note] = []
+    columns: list[ColumnInfo]
+
+
+def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> TableInfo:
+    """Read the whole table. A bad cell in a column that would be used raises `DataError`."""
+    table = OpenTable(data, options, limits, every_column=True)
+    rows = 0
+    missing = np.zeros(len(table.names), np.int64)
+    for batch, chunk in read_ahead(table.batches_and_chunks()):
+        rows += len(batch)
+        missing[table.positions] += np.isnan(chunk.values).sum(axis=0)
+        for position in table.reasons:
+            is_numeric = table.verdicts.get(position, NUMBER).is_numeric
+            missing[position] += _count_missing(batch, position, is_numeric)
+    columns = []
+    for position, name in enumerate(table.names):
+        verdict = table.verdicts.get(position, NUMBER)
+        if position not in table.padding:
+            columns.append(
+                ColumnInfo(
+                    name=name,
+                    type=verdict.kind,
+                    missing=int(missing[position]),
+                    used=position not in table.reasons,
+                    reason=table.reasons.get(position),
+                    levels=None if verdict.levels is None else list(verdict.levels),
+                )
+            )
+    source = table.source
+    return TableInfo(
+        rows=rows, format=source.format, sheets=source.sheets, notes=table.notes, columns=columns
+    )
+
+
+def _count_missing(batch: Batch, position: int, is_numeric: bool) -> int:
+    if position not in batch.texts:
+        return int(np.isnan(batch.column(position)).sum())
+    text = batch.texts[position].fill_null("").str.strip_chars()
+    blank = text.str.to_lowercase().is_in(list(MISSING)) if is_numeric else text.is_in(list(BLANKS))
+    return int(blank.sum())
+
+
+def sample_rows(
+    data: Any, options: ReadOptions, columns: list[str], count: int, limits: Limits | None = None
+) -> dict[str, list[float | str | None]]:
+    """Up to `count` evenly spread rows of some columns: numbers, labels, and None where missing."""
+    table = OpenTable(
+        data, options.model_copy(update={"columns": columns, "exclude": None}), limits
+    )
+    for position, reason in table.reasons.items():
+        if table.names[position] in columns:
+            raise ParameterError(f"Column {table.names[position]!r} cannot be plotted: {reason}.")
+    # The number of rows is not known ahead, so the stride doubles whenever too many are held.
+    kept = np.empty((0, len(table.variables)))
+    stride, seen = 1, 0
+    for chunk in table.chunks():
+        kept = np.concatenate([kept, chunk.values[-seen % stride :: stride]])
+        seen += len(chunk.values)
+        while len(kept) > 16 * max(count, 1):
+            kept, stride = kept[::2], 2 * stride
+    picked = kept[np.linspace(0, len(kept) - 1, min(count, len(kept))).round().astype(int)]
+    return {
+        variable.name: [
+            None if np.isnan(value) else variable.levels[int(value)] if variable.levels else value
+            for value in values
+        ]
+        for variable, values in zip(table.variables, picked.T.tolist(), strict=True)
+    }

@@ -1,0 +1,236 @@
+"""Where the table is on the page: title, column names, units, first row, totals."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from nocurl_core.errors import DataError, ParameterError
+from nocurl_core.notes import Note
+from nocurl_core.tables.cells import is_missing, is_number, is_timestamp
+from nocurl_core.tables.dialect import is_comment, usual_width
+from nocurl_core.tables.source import add_note, generated_names, shorten
+
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|mean|average|avg|median):?", re.I
+)
+_ENDS_IN_NUMBER = re.compile(r"(^|[\s<>~≈=])[-+]?\d+([.,]\d+)?$")
+_BODY_ROWS = 12
+_PROBED_COLUMNS = 24
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Layout:
+    """names: "" where a column has none. skipped: the number of lines above the first row."""
+
+    names: list[str]
+    skipped: int
+    body: list[list[str]]
+
+
+def find_layout(rows: list[Row], header_row: int | None, notes: dict[str, Note]) -> Layout:
+    """Find the names and the first row of data among the first non-blank rows of a file."""
+    plain = [row for row in rows if not is_comment(row.cells)]
+    if not plain:
+        raise DataError("The table has no rows.")
+    page = _Page([row.cells for row in plain if header_row is None or row.line > header_row])
+    if header_row is None:
+        header = page.header(rows, plain)
+    else:
+        header = next((row for row in rows if row.line == header_row), None)
+        if header is None and header_row:
+            raise ParameterError(f"header_row is {header_row}, but that line is blank or absent.")
+
+    if header is None:
+        body = plain if header_row == 0 else page.from_first_data(plain)
+        names = generated_names(page.width)
+        add_note(
+            notes,
+            "no_header",
+            "The table has no header row, so its columns are named x0, x1, … "
+            "If a line does hold the names, set header_row.",
+        )
+    else:
+        body = [row for row in plain if row.line > header.line]
+        names = _names(header.cells, body, page.width)
+        units = page.units(body)
+        body = body[len(units) :]
+        if units:
+            message = f"Line {units[0].line} was taken for units and skipped: {_quote(units[0])}."
+            add_note(notes, "units_row", message)
+    if not body:
+        raise DataError("The table has no rows, only a header.")
+    if above := [row for row in rows if row.line < (header or body[0]).line]:
+        message = f"{len(above)} line(s) above the table were skipped, from {_quote(above[0])}."
+        add_note(notes, "title_rows", message)
+    skipped = max((row.line for row in rows if row.line < body[0].line), default=0)
+    return Layout(names, skipped, [row.cells for row in body])
+
+
+def is_footer(cells: list[str], width: int) -> bool:
+    """Whether a last row is a total or a remark rather than data."""
+    filled = [cell for cell in cells if cell]
+    if _TOTAL.fullmatch(filled[0]):
+        return True
+    remark = filled[0]
+    is_words = not (is_number(remark) or is_timestamp(remark) or is_missing(remark))
+    return width > 1 and filled == cells[:1] and is_words and (len(cells) == 1 or " " in remark)
+
+
+class _Page:
+    """Tells names from data by the columns in which the last rows hold numbers or times."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.width = usual_width(rows)
+        self._body = [row for row in rows[-_BODY_ROWS:] if len(row) == self.width]
+        # The first row may be the header, unless it is the only one.
+        self._body = self._body[1:] or self._body
+        columns = list(zip(*self._body, strict=True))
+        self._filled = [index for index, cells in enumerate(columns) if any(cells)]
+        probed = self._filled[:: len(self._filled) // _PROBED_COLUMNS + 1]
+        self._numeric = [index for index in probed if _mostly_values(columns[index])]
+        self._labels = {index: set(columns[index]) for index in probed}
+
+    def header(self, rows: list[Row], plain: list[Row]) -> Row | None:
+        first_data = next((row for row in plain if self._is_data(row.cells)), plain[-1])
+        if len(self._numeric) < 3:
+            first_data = self._past_details(plain, first_data)
+        above = [row for row in plain if row.line < first_data.line]
+        if not self._numeric or not above:
+            above = plain if not self._numeric else []
+        wordy = [row for row in above if not self._numeric or self._counts(row.cells)[1]]
+        if wordy and (best := max(map(self._merit, wordy)))[0] * 2 >= len(self._filled):
+            return self._first_of_block([row for row in wordy if self._merit(row) == best])
+        if self._is_numbered_header(first_data.cells):
+            return first_data
+        return self._commented_header([row for row in rows if row.line < first_data.line])
+
+    def from_first_data(self, rows: list[Row]) -> list[Row]:
+        first = next((i for i, row in enumerate(rows) if self._counts(row.cells)[0]), 0)
+        return rows[first:]
+
+    def units(self, rows: list[Row]) -> list[Row]:
+        """The rows of words between the names and the numbers."""
+        for count, row in enumerate(rows[:4]):
+            values, words = self._counts(row.cells)
+            if values or not words or any(map(_ENDS_IN_NUMBER.search, row.cells)):
+                return rows[:count]
+            if words == 1 and self._has_known_label(row.cells):
+                return rows[:count]
+        return []
+
+    def _counts(self, cells: list[str]) -> tuple[int, int]:
+        """How many of the numeric columns hold values in this row, and how many hold words."""
+        present = [cells[i] for i in self._numeric if i < len(cells) and not is_missing(cells[i])]
+        values = sum(map(_is_value, present))
+        return values, len(present) - values
+
+    def _is_data(self, cells: list[str]) -> bool:
+        values, words = self._counts(cells)
+        if words and any(_ENDS_IN_NUMBER.search(cell) and not _is_value(cell) for cell in cells):
+            # Such as "about 12": a bad cell in a row of data.
+            values, words = values + bool(values), words - 1
+        enough = 2 * values > len(self._numeric) or not any(cells[:1]) or _is_value(cells[0])
+        return values > 0 and words == 0 and enough and 2 * len(cells) > self.width
+
+    def _past_details(self, rows: list[Row], first_data: Row) -> Row:
+        """In a narrow table, details such as "Serial,123" look like data until names follow."""
+        for before, row in pairwise(rows):
+            if row.line > first_data.line and self._is_data(row.cells):
+                values, words = self._counts(before.cells)
+                if (
+                    words == len(self._numeric)
+                    and not values
+                    and not _is_value(first_data.cells[0])
+                ):
+                    unlike = not self._has_known_label(before.cells) and self.width > 1
+                    if unlike and not any(map(_ENDS_IN_NUMBER.search, before.cells)):
+                        return row
+        return first_data
+
+    def _has_known_label(self, cells: list[str]) -> bool:
+        return any(
+            not is_missing(cells[index]) and (cells[index] in labels or is_timestamp(cells[index]))
+            for index, labels in self._labels.items()
+            if index < len(cells) and index not in self._numeric
+        )
+
+    def _merit(self, row: Row) -> tuple[int, bool]:
+        """A header names every column, and has no more cells than the rows."""
+        cells = row.cells + [""] * (self.width - len(row.cells))
+        # The first column may be a frame's index, which has no name.
+        named = sum(bool(cells[index]) or index == 0 for index in self._filled)
+        return named if any(cells[1:]) or self.width == 1 else 0, not any(cells[self.width :])
+
+    def _first_of_block(self, rows: list[Row]) -> Row:
+        """Of the last run of full rows, the first that is not a row of group names."""
+        if not self._numeric:
+            return rows[0]
+        start = max(
+            (i + 1 for i, (a, b) in enumerate(pairwise(rows)) if b.line > a.line + 1), default=0
+        )
+        block = rows[start:]
+        if len(block) > 1 and _repeats(block[0].cells) and not _repeats(block[1].cells):
+            # Group names repeat side by side, and most of them do.
+            if 3 * len(set(block[0].cells)) <= 2 * len(block[0].cells) + 1:
+                return block[1]
+        return block[0]
+
+    def _is_numbered_header(self, cells: list[str]) -> bool:
+        """Rising whole numbers, such as years or 0, 1, 2, above rows that are not whole."""
+        numbers = [cell for cell in cells if cell and is_number(cell)]
+        if len(numbers) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in numbers):
+            return False
+        steps = {int(b) - int(a) for a, b in pairwise(numbers)}
+        counted = (steps == {1} and numbers[0] == "0") or (len(numbers) > 2 and min(steps) > 0)
+        whole = [row[i].lstrip("-").isdecimal() for row in self._body for i in self._numeric]
+        return counted and 2 * sum(whole) <= len(whole)
+
+    def _commented_header(self, above: list[Row]) -> Row | None:
+        """The last comment, if it has one name a column: NumPy's savetxt writes it so."""
+        for row in reversed(above):
+            if row.cells[0].startswith("#"):
+                cells = [row.cells[0].lstrip("# "), *row.cells[1:]]
+                if not cells[0]:
+                    cells = cells[1:] if len(cells) > self.width else row.cells
+                return Row(row.line, cells) if len(cells) == self.width and all(cells) else None
+        return None
+
+
+def _names(header: list[str], body: list[Row], width: int) -> list[str]:
+    if len(header) == width - 1 and _has_row_names(body):
+        return ["", *header]
+    extra = width - len(header)
+    if extra > 0 and not any(any(row.cells[len(header) :]) for row in body):
+        return header + [""] * extra
+    return header
+
+
+def _has_row_names(body: list[Row]) -> bool:
+    """R and pandas can write row numbers with no cell above them."""
+    first = [row.cells[0] for row in body]
+    return len(first) > 1 and any(
+        first == [str(number) for number in range(start, start + len(first))] for start in (0, 1)
+    )
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_timestamp(cell)
+
+
+def _mostly_values(cells: tuple[str, ...]) -> bool:
+    present = [cell for cell in cells if not is_missing(cell)]
+    return bool(present) and 2 * sum(map(_is_value, present)) >= len(present)
+
+
+def _repeats(cells: list[str]) -> bool:
+    return any(a and a == b for a, b in pairwise(cells))
+
+
+def _quote(row: Row) -> str:
+    return shorten(" ".join(cell for cell in row.cells if cell))

@@ -1,0 +1,221 @@
+"""The one reader: any table in, named variables and chunks of numbers out."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from nocurl_core.arrays import Floats
+from nocurl_core.errors import DataError, ParameterError
+from nocurl_core.limits import Limits
+from nocurl_core.notes import Note
+from nocurl_core.read_options import ReadOptions
+from nocurl_core.tables import documents, labels, memory
+from nocurl_core.tables.kinds import NUMBER, classify
+from nocurl_core.tables.selection import Selection
+from nocurl_core.tables.source import Batch, Source, check_unique, read_ahead, shorten
+from nocurl_core.tables.table import Chunk, Table, Variable
+
+if TYPE_CHECKING:
+    from nocurl_core.tables.numbers import NumberReader
+
+_DEFAULT_LIMITS = Limits()
+
+
+def open_table(
+    data: Any,
+    options: ReadOptions,
+    *,
+    limits: Limits | None = None,
+    condition_column: str | None = None,
+    want_times: bool = False,
+) -> Table:
+    """Open an array, a frame, rows, records or a file, and decide what each column is."""
+    return OpenTable(data, options, limits, condition_column, want_times)
+
+
+def table_from_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> memory.Rows:
+    """Wrap names and rows, as they come in JSON, for `open_table`."""
+    return memory.Rows(columns, rows)
+
+
+def _open_source(
+    data: Any, options: ReadOptions, limits: Limits, labelled: list[str], want_times: bool
+) -> Source:
+    if isinstance(data, np.ndarray):
+        return memory.from_array(data, limits)
+    if isinstance(data, str | os.PathLike):
+        from nocurl_core.tables.files import from_path
+
+        return from_path(Path(data), options, limits, labelled)
+    if isinstance(data, memory.Rows):
+        return memory.from_rows(data, limits)
+    if isinstance(data, list | tuple | Mapping):
+        return documents.from_value(data, limits, "rows")
+    classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
+    if ("pandas", "DataFrame") in classes:
+        return memory.from_pandas(data, limits, want_times)
+    if hasattr(data, "__arrow_c_stream__") or ("polars", "LazyFrame") in classes:
+        from nocurl_core.tables.frames import from_frame
+
+        return from_frame(data, limits)
+    if hasattr(data, "__array__"):
+        return memory.from_array(np.asarray(data), limits)
+    raise DataError(f"A {type(data).__name__} is not a table. Pass an array, a frame or a path.")
+
+
+class OpenTable:
+    """A `Table`. With `every_column`, columns that the options leave out are classified too."""
+
+    def __init__(
+        self,
+        data: Any,
+        options: ReadOptions,
+        limits: Limits | None,
+        condition_column: str | None = None,
+        want_times: bool = False,
+        every_column: bool = False,
+    ) -> None:
+        limits = limits or _DEFAULT_LIMITS
+        labelled = [*(options.categorical or []), *filter(None, [condition_column])]
+        self.source = source = _open_source(data, options, limits, labelled, want_times)
+        self._options = options
+        if options.sheet is not None and not source.sheets:
+            raise ParameterError("sheet is set, but the table is not a workbook. Remove it.")
+        if not source.names:
+            raise DataError("The table has no columns.")
+        self._rest: Iterator[Batch] | None = source.batches(None)
+        self._start = list(islice(self._rest, 2))
+        if not self._start:
+            raise DataError("The table has no rows.")
+        self._is_small = len(self._start) == 1
+        first = self._start[0]
+
+        self.names = names = [name or f"Unnamed: {at}" for at, name in enumerate(source.names)]
+        check_unique(names)
+        selection = Selection(names, options, condition_column)
+        self._condition = selection.condition
+        wanted = selection.chosen()
+        if every_column or want_times:
+            wanted = [
+                at for at in range(len(names)) if every_column or at not in selection.excluded
+            ]
+        declared = set(selection.declared)
+        if self._condition is not None:
+            wanted = sorted({*wanted, self._condition})
+            declared.add(self._condition)
+        self.verdicts = classify(source, first, self._survey, wanted, declared, want_times)
+        self.reasons, self._notes = selection.leave_out(self.verdicts)
+        # A separator at the end of each line makes a column with no name and no values.
+        self.padding = {at for at, verdict in self.verdicts.items() if verdict.kind == "padding"}
+        limits.check("max_columns", len(names) - len(self.padding))
+
+        skipped = self.reasons.keys() | self.padding
+        self.positions = [at for at in range(len(names)) if at not in skipped]
+        self.variables = [
+            Variable(names[at], self.verdicts.get(at, NUMBER).levels) for at in self.positions
+        ]
+        self.left_out = [names[at] for at in sorted(self.reasons.keys() - self.padding)]
+        self._codes = {
+            position: {label: code for code, label in enumerate(verdict.levels)}
+            for position, verdict in self.verdicts.items()
+            if verdict.levels is not None
+        }
+        self.conditions = [] if self._condition is None else [*self._codes.get(self._condition, ())]
+
+        self._times = None
+        stamps = sorted(at for at, verdict in self.verdicts.items() if verdict.kind == "timestamp")
+        if want_times and stamps:
+            from nocurl_core.tables.timestamps import TimeReader
+
+            self._times = TimeReader(source, stamps, options.date_order, first, self._survey)
+        self.time_column = None if self._times is None else names[self._times.position]
+
+    @property
+    def notes(self) -> list[Note]:
+        return [*self.source.notes.values(), *self._notes]
+
+    def chunks(self) -> Iterator[Chunk]:
+        chunks = (chunk for _, chunk in self.batches_and_chunks())
+        return chunks if self._is_small else read_ahead(chunks)
+
+    def batches_and_chunks(self) -> Iterator[tuple[Batch, Chunk]]:
+        above = 0
+        for batch in self._batches():
+            yield batch, self._chunk(batch, above)
+            above += len(batch)
+
+    def _batches(self) -> Iterator[Batch]:
+        if self._is_small:
+            return iter(self._start)
+        if self._rest is None:
+            return self.source.batches(None)
+        # The first pass goes on from the batches that were read to open the table.
+        batches, self._rest = chain(_draining(self._start), self._rest), None
+        return batches
+
+    def _survey(self, positions: list[int]) -> Iterator[Batch]:
+        return iter(self._start) if self._is_small else self.source.batches(positions)
+
+    @cached_property
+    def _number_reader(self) -> "NumberReader":
+        from nocurl_core.tables.numbers import NumberReader
+
+        return NumberReader(self.source, self._options.decimal)
+
+    def _chunk(self, batch: Batch, above: int) -> Chunk:
+        values = self._values(batch, self.positions)
+        if np.isinf(values).any():
+            row, index = np.argwhere(np.isinf(values))[0]
+            self._refuse(batch, above, row, self.positions[index], "a finite number")
+        conditions = times = None
+        if self._condition is not None:
+            codes = labels.codes(batch, self._condition, self._codes.get(self._condition, {}))
+            conditions = np.nan_to_num(codes, nan=-1).astype(np.int64)
+        if self._times is not None:
+            times = self._times.read(batch, lambda at: self._values(batch, [at])[:, 0])
+            if np.isinf(times).any():
+                self._refuse(
+                    batch, above, int(np.isinf(times).argmax()), self._times.position, "a time"
+                )
+        return Chunk(values, conditions, times)
+
+    def _values(self, batch: Batch, positions: list[int]) -> Floats:
+        if not self._codes and list(batch.slots) == positions:
+            values = batch.numbers
+            return values if values.flags.forc else np.array(values, order="K")
+        values = np.empty((len(batch), len(positions)), order="F")
+        written = {}
+        for index, position in enumerate(positions):
+            if position in self._codes:
+                values[:, index] = labels.codes(batch, position, self._codes[position])
+            elif position in batch.texts:
+                written[index] = position
+            else:
+                values[:, index] = batch.column(position)
+        if written:
+            texts = {position: batch.texts[position] for position in written.values()}
+            values[:, list(written)] = self._number_reader.read(texts)
+        return values
+
+    def _refuse(self, batch: Batch, above: int, row: int, position: int, what: str) -> NoReturn:
+        column = batch.texts[position] if position in batch.texts else batch.column(position)
+        value = str(column[int(row)])
+        line = "" if batch.lines is None else f" (line {batch.lines[row]})"
+        remedy = "leave the column out with exclude"
+        if what != "a time" and position in batch.texts:
+            is_marked = value.strip().replace(",", "").replace(".", "").lstrip("-").isdecimal()
+            remedy = "set decimal" if is_marked else f"{remedy}, or name it in categorical"
+        raise DataError(
+            f"Column {self.names[position]!r} has {shorten(value)} in row {above + row + 1}{line}, "
+            f"which is not {what}. Correct or clear that cell, or {remedy}."
+        )
+
+
+def _draining(batches: list[Batch]) -> Iterator[Batch]:
+    while batches:
+        yield batches.pop(0)

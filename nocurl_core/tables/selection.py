@@ -1,0 +1,80 @@
+"""Which columns become variables, and why the others do not."""
+
+from collections import defaultdict
+
+from nocurl_core.errors import DataError, ParameterError, suggest
+from nocurl_core.notes import Note, listing
+from nocurl_core.read_options import ReadOptions
+from nocurl_core.tables.kinds import MOST_LABELS, MOST_LEVELS, Verdict
+
+_REASONS = {
+    "id": "an id or a row number",
+    "timestamp": "a timestamp",
+    "text": f"text with over {MOST_LEVELS} different values, or nearly one for each row",
+    "nested": "lists or other nested values",
+}
+_REMEDIES = {
+    "id": " To use a numeric one, name it in columns or categorical.",
+    "timestamp": " To use a numeric one, name it in columns.",
+    "text": " To use one as a category, name it in categorical.",
+    "nested": "",
+}
+
+
+class Selection:
+    """The user's choice of columns, by position."""
+
+    def __init__(self, names: list[str], options: ReadOptions, condition: str | None) -> None:
+        self._names = names
+        self.named = None if options.columns is None else self._find("columns", options.columns)
+        self.excluded = self._find("exclude", options.exclude or [])
+        self.declared = self._find("categorical", options.categorical or [])
+        self.condition = None
+        if condition is not None:
+            (self.condition,) = self._find("interventions", [condition])
+
+    def _find(self, parameter: str, wanted: list[str]) -> set[int]:
+        position_of = {name: at for at, name in enumerate(self._names)} if wanted else {}
+        for name in wanted:
+            if name not in position_of:
+                raise ParameterError(
+                    f"{parameter} names {name!r}, which is not a column."
+                    + (suggest(name, self._names) or f" The columns are {listing(self._names)}.")
+                )
+        return {position_of[name] for name in wanted}
+
+    def chosen(self) -> list[int]:
+        """The columns that are to be variables if their contents allow."""
+        positions = range(len(self._names)) if self.named is None else sorted(self.named)
+        return [at for at in positions if at not in self.excluded and at != self.condition]
+
+    def leave_out(self, verdicts: dict[int, Verdict]) -> tuple[dict[int, str], list[Note]]:
+        """The reason for each column that is not a variable, and notes on those not by choice."""
+        reasons = dict.fromkeys(self.excluded, "excluded")
+        if self.named is not None:
+            others = set(range(len(self._names))) - self.named
+            reasons = dict.fromkeys(others, "not among the chosen columns") | reasons
+        if self.condition is not None:
+            reasons[self.condition] = "labels each row's condition"
+        unusable = defaultdict(list)
+        for position, verdict in sorted(verdicts.items()):
+            name = self._names[position]
+            is_named = self.named is not None and position in self.named
+            if position in self.declared | {self.condition} and verdict.kind == "text":
+                raise DataError(
+                    f"Column {name!r} has over {MOST_LABELS:,} different values, "
+                    "which is too many for labels."
+                )
+            if position in reasons or verdict.kind not in _REASONS:
+                continue
+            if not (is_named and verdict.is_numeric):
+                reasons[position] = _REASONS[verdict.kind]
+                unusable[verdict.kind].append(name)
+        return reasons, [
+            Note(
+                code=f"{kind}_column",
+                columns=names,
+                message=f"Left out as {_REASONS[kind]}: {listing(names)}.{_REMEDIES[kind]}",
+            )
+            for kind, names in unusable.items()
+        ]

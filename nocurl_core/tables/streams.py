@@ -1,0 +1,161 @@
+"""A file's bytes, unpacked within the limits, and its text as blocks of whole UTF-8 lines."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from nocurl_core.errors import DataError, LimitError
+from nocurl_core.limits import Limits
+from nocurl_core.notes import Note
+from nocurl_core.tables.source import add_note
+
+DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_LONGEST_LINE = 64 * 2**20
+_WESTERN = ["cp1252", "cp1250", "mac_roman"]
+_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "cp949", "gb18030", "big5"]
+
+
+def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [m for m in archive.infolist() if not m.is_dir() and "__MACOSX/" not in m.filename]
+
+
+def _open_zipped(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        members = zip_members(archive)
+        if len(members) != 1:
+            raise DataError(f"The zip file holds {len(members)} files. Send the table alone.")
+        return archive.open(members[0])
+
+
+_UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    b"PK\x03\x04": _open_zipped,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+}
+
+
+def unpacked(path: Path, limits: Limits, size: int) -> Iterator[bytes]:
+    """The file's content in pieces of `size` bytes."""
+    try:
+        with path.open("rb") as raw:
+            start = raw.peek(8)
+            unpack = next((f for magic, f in _UNPACKERS.items() if start.startswith(magic)), None)
+            with unpack(path) if unpack else raw as stream:
+                total = 0
+                while piece := stream.read(size):
+                    total += len(piece)
+                    limits.check("max_unpacked_bytes", total)
+                    yield piece
+    except DAMAGED as error:
+        raise DataError(f"The file is damaged or cut short: {error}.") from None
+
+
+class TextFile:
+    """A text file in any usual encoding and with any line end."""
+
+    def __init__(self, path: Path, encoding: str | None, limits: Limits) -> None:
+        self.notes: dict[str, Note] = {}
+        self._path = path
+        self._limits = limits
+        self._encoding = encoding and codecs.lookup(encoding).name
+        start = next(unpacked(path, limits, 4096), b"")
+        if not encoding and (b"\0" in start or start[:2] in (b"\xff\xfe", b"\xfe\xff")):
+            self._encoding = _detect(start, _WIDE)
+
+    def blocks(self, size: int, quoted: bool = True) -> Iterator[bytes]:
+        """Blocks of about `size` bytes. Each ends with a line, and not inside a quoted cell."""
+        return map(self.as_utf8, _whole_lines(self.pieces(size), quoted))
+
+    def pieces(self, size: int) -> Iterator[bytes]:
+        """The content, cut anywhere, with its ASCII characters as single bytes."""
+        pieces = unpacked(self._path, self._limits, size)
+        if self._encoding not in _WIDE:
+            yield from pieces
+            return
+        try:
+            yield from (text.encode() for text in codecs.iterdecode(pieces, self._encoding))
+        except UnicodeError:
+            raise self._wrong_encoding() from None
+
+    def as_utf8(self, block: bytes) -> bytes:
+        if self._encoding not in _WIDE and not block.isascii():
+            self._encoding = self._encoding or self._legacy_encoding(block) or "utf-8"
+            try:
+                block = block.decode(self._encoding).encode()
+            except UnicodeError:
+                raise self._wrong_encoding() from None
+        return block.removeprefix(codecs.BOM_UTF8)
+
+    def _wrong_encoding(self) -> DataError:
+        return DataError(f"The file is not {self._encoding} text. Set encoding, or save as UTF-8.")
+
+    def _legacy_encoding(self, block: bytes) -> str | None:
+        try:
+            block.decode()
+        except UnicodeDecodeError as error:
+            # Detectors are misled by pages of digits, so they get the words alone.
+            near = block[max(error.start - 100, 0) : error.start + 100_000]
+            words = b" ".join(dict.fromkeys(re.findall(rb"[A-z\x80-\xff]+", near)))
+            in_runs = re.search(rb"[\x80-\xff]{3}|(?:[\x80-\xff][A-z]){2}[\x80-\xff]", words)
+            name = _detect(words, _WESTERN + _OTHER_SCRIPTS if in_runs else _WESTERN)
+            message = f"The file was read as {name}. If names look wrong, set encoding."
+            add_note(self.notes, "encoding", message)
+            return name
+        return None
+
+
+def _detect(sample: bytes, candidates: list[str]) -> str:
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding=candidates[0])
+    if found["encoding"] is None:
+        raise DataError(
+            "The file is not a table in a known format. "
+            "Send delimited text, Excel, Parquet, Arrow, JSON or a NumPy .npy file."
+        )
+    return codecs.lookup(found["encoding"]).name
+
+
+def _whole_lines(pieces: Iterator[bytes], quoted: bool) -> Iterator[bytes]:
+    rest = b""
+    piece = next(pieces, None)
+    for following in pieces:
+        assert piece is not None
+        end = _last_line_end(rest, piece, quoted)
+        if end:
+            yield b"".join((rest, memoryview(piece)[:end]))
+            rest = piece[end:]
+        else:
+            rest += piece
+            if len(rest) > _LONGEST_LINE:
+                raise LimitError(f"A line is past the limit of {_LONGEST_LINE:,} bytes.")
+        piece = following
+    if piece is not None:
+        yield rest + piece
+
+
+def _last_line_end(rest: bytes, piece: bytes, quoted: bool) -> int:
+    newline = b"\n" if b"\n" in piece else b"\r"
+    # The last byte is left out, since it may be the first half of a Windows line end.
+    last = end = piece.rfind(newline, 0, -1) + 1
+    if quoted and (b'"' in piece or b'"' in rest):
+        quotes = rest.count(b'"') + piece.count(b'"', 0, end)
+        for _ in range(1000):
+            if quotes % 2 == 0:
+                return end
+            if end == 0:
+                break
+            earlier = piece.rfind(newline, 0, end - 1) + 1
+            quotes -= piece.count(b'"', earlier, end)
+            end = earlier
+    # No cell has so many lines: an odd quote stands for inches or the like.
+    return last

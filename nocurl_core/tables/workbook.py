@@ -1,0 +1,120 @@
+"""Excel and OpenDocument workbooks. A sheet is laid out like a text file, and is read as one."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from nocurl_core.errors import DataError, LimitError, ParameterError, suggest
+from nocurl_core.limits import Limits
+from nocurl_core.notes import Note, listing
+from nocurl_core.read_options import ReadOptions
+from nocurl_core.tables.delimited import from_text
+from nocurl_core.tables.source import Source, add_note
+from nocurl_core.tables.streams import DAMAGED
+
+# Real sheets shrink about tenfold when packed.
+_MOST_SHRINKAGE = 200
+_BYTES_PER_CELL = 32
+
+
+def from_workbook(
+    path: Path, options: ReadOptions, limits: Limits, labels: Sequence[str]
+) -> Source:
+    notes: dict[str, Note] = {}
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path, limits)
+        limits.check("max_document_bytes", path.stat().st_size)
+        with path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets]
+        if options.sheet is not None:
+            sheet = book.get_sheet_by_name(_named(options.sheet, names))
+        else:
+            visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+            sheet = _first_table(book, visible or names)
+    except (CalamineError, *DAMAGED) as error:
+        raise DataError(f"The workbook is damaged, locked or not supported: {error}") from None
+    if options.sheet is None and len(names) > 1:
+        message = f"Sheet {sheet.name!r} was read, of {listing(names)}. Set sheet for another."
+        add_note(notes, "sheet", message)
+    limits.check("max_columns", sheet.width)
+    as_csv = options.model_copy(update={"delimiter": ",", "decimal": None})
+    source = from_text(lambda size: _csv_blocks(sheet, size), as_csv, limits, labels, notes)
+    source.format, source.sheets = "excel", names
+    return source
+
+
+def _named(wanted: str, names: list[str]) -> str:
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    if wanted not in names and wanted not in by_number:
+        raise ParameterError(
+            f"The workbook has no sheet {wanted!r}, only {listing(names)}.{suggest(wanted, names)}"
+        )
+    return wanted if wanted in names else by_number[wanted]
+
+
+def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+    """The first sheet that is more than a cover note, or else the first with anything in it."""
+    filled = []
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.height >= 10 and sheet.width >= 2:
+            return sheet
+        if sheet.height:
+            filled.append(sheet)
+    if not filled:
+        raise DataError("The workbook has no rows.")
+    return max(filled, key=lambda sheet: sheet.height * sheet.width)
+
+
+def _csv_blocks(sheet: CalamineSheet, size: int) -> Iterator[bytes]:
+    rows = sheet.iter_rows()
+    step = max(size // (16 * max(sheet.width, 1)), 50)
+    while part := list(islice(rows, step)):
+        out = io.StringIO()
+        csv.writer(out, lineterminator="\n").writerows(part)
+        # A sheet keeps 2026 as 2026.0.
+        yield re.sub(r"\.0(?=[,\n])", "", out.getvalue()).encode()
+
+
+def _check_size(path: Path, limits: Limits) -> None:
+    """Refuse what would fill the memory: a sheet is loaded whole, out to its farthest cell."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check("max_unpacked_bytes", size)
+        limits.check("max_document_bytes", size)
+        if size > max(_MOST_SHRINKAGE * path.stat().st_size, 2**26):
+            raise LimitError(
+                f"The workbook is past the limit of unpacking to {_MOST_SHRINKAGE} times its size. "
+                "Save the sheet as CSV."
+            )
+        for member in archive.infolist():
+            rows = columns = 0
+            # Reading a member to its end also proves that its stated size is true.
+            with archive.open(member) as stream:
+                tail = b""
+                while piece := stream.read(2**22):
+                    text, tail = tail + piece, piece[-32:]
+                    letters = set(re.findall(rb' r="([A-Z]{1,3})[0-9]', text))
+                    columns = max([columns, *map(_column_number, letters)])
+                    rows = max([rows, *map(int, re.findall(rb'row r="([0-9]{1,12})"', text))])
+            limits.check("max_columns", columns)
+            limits.check("max_document_bytes", _BYTES_PER_CELL * rows * columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
