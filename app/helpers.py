@@ -1,0 +1,78 @@
+"""Runs the functions of offloaded.py in child processes, so that no table can stall the API."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+
+from app import offloaded
+from worker.child import Allowance, Child, ChildLostError, Children
+from worker.compute import Source
+from worker.problems import ProblemError
+from worker.settings import Settings
+from worker.store import Store
+
+Value = TypeVar("Value")
+
+
+class Helpers:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._settings, self._blobs = settings, store.blobs
+        self._folder = store.scratch.new_folder()
+        self._children = Children(settings.job_threads, self._folder.path, self._warm)
+        # Separate turns, so that slow tables hold up nobody who wants a result.
+        self._reading, self._showing = CapacityLimiter(4), CapacityLimiter(2)
+
+    def start(self) -> None:
+        def warm_one() -> None:
+            with suppress(ChildLostError, ProblemError), self._children.borrow():
+                pass
+
+        threading.Thread(target=warm_one, daemon=True).start()
+
+    @staticmethod
+    def _warm(child: Child) -> None:
+        child.warm(offloaded.warm_up, on_tick=lambda: None)
+
+    async def read(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """Run a function on an upload."""
+        return await self._run(self._reading, function, lambda _: arguments)
+
+    async def read_stored(
+        self, function: Callable[..., Value], dataset_id: str, *arguments: Any
+    ) -> Value:
+        """Run a function whose first argument is the `Source` of a dataset."""
+        return await self._run(
+            self._reading,
+            function,
+            lambda child: (Source(self._blobs, dataset_id, child.spare), *arguments),
+        )
+
+    async def show(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """Run a function on a result."""
+        return await self._run(self._showing, function, lambda _: arguments)
+
+    async def _run(
+        self,
+        turns: CapacityLimiter,
+        function: Callable[..., Value],
+        arguments_for: Callable[[Child], tuple[Any, ...]],
+    ) -> Value:
+        def run() -> Value:
+            with self._children.borrow() as child:
+                seconds, memory = self._settings.max_request_seconds, self._settings.job_memory
+                check = Allowance(child, seconds, memory).check
+                return child.call(function, *arguments_for(child), on_tick=check)
+
+        try:
+            return await to_thread.run_sync(run, limiter=turns, abandon_on_cancel=True)
+        except ChildLostError as error:
+            raise ProblemError(
+                "unavailable", f"The process that handled this request was lost: {error}."
+            ) from None
+
+    def close(self) -> None:
+        self._children.close()
+        self._folder.remove()

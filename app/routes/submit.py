@@ -1,0 +1,105 @@
+"""POST /v1/jobs: accept a job in any of its three forms."""
+
+import logging
+import re
+from hashlib import sha256
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Header, Request, Response
+
+from app import offloaded, openapi
+from app.routes.jobs import Wait
+from app.schemas import JobRequest
+from app.service import CurrentService, Owner, Service
+from app.uploads import MULTIPART, Upload, media_type_of, received
+from nocurl_core.params import parse_params
+from nocurl_core.read_options import ReadOptions
+from worker.problems import ProblemError, not_found
+from worker.records import ID_PATTERN, Job
+from worker.store.jobs import Submission
+
+logger = logging.getLogger(__name__)
+router = APIRouter(tags=["jobs"])
+
+_JSON = "application/json"
+# JSON this short is parsed sooner than it is handed to a helper.
+_SHORT_JSON_BYTES = 2**16
+# A body this short is not worth a second look at the queue.
+_SHORT_BODY_BYTES = 2**23
+# What a job's upload keeps for later jobs: how to read it, but not the choice of columns.
+_FILE_OPTIONS = set(ReadOptions.model_fields) - {"columns", "exclude", "categorical"}
+
+_BODY = openapi.request_body(
+    openapi.form(params={"type": "string", "description": "Params as JSON.", "default": "{}"})
+    | {_JSON: {"schema": openapi.reference(JobRequest)}}
+)
+IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=255, description="A repeat with the same key returns the same job."),
+]
+
+
+@router.post("/v1/jobs", status_code=202, openapi_extra=_BODY)
+async def submit_job(
+    request: Request,
+    response: Response,
+    service: CurrentService,
+    owner: Owner,
+    wait: Wait,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Learn the graph of an uploaded file, a stored dataset or an inline table."""
+    settings, key, media_type = service.settings, idempotency_key or None, media_type_of(request)
+    if media_type not in (MULTIPART, _JSON):
+        raise ProblemError(
+            "unsupported_media_type",
+            f"Send a form with a `file` (curl -F file=@table.csv), or {_JSON}.",
+        )
+    if request.query_params:
+        raise ProblemError("bad_parameters", "Parameters go in `params`, not in the address.")
+    if int(request.headers.get("content-length", _SHORT_BODY_BYTES)) >= _SHORT_BODY_BYTES:
+        await to_thread.run_sync(service.store.jobs.check_room, owner, key)
+    limit = settings.max_bytes if media_type == MULTIPART else settings.json_limit
+    async with received(request, service.store, limit) as upload:
+        if media_type == MULTIPART:
+            dataset_id, values = None, upload.parse_params()
+        elif upload.size < _SHORT_JSON_BYTES:
+            dataset_id, values = offloaded.unwrap_job_request(upload.path)
+        else:
+            dataset_id, values = await service.helpers.read(
+                offloaded.unwrap_job_request, upload.path
+            )
+        job = await to_thread.run_sync(_accept, service, owner, upload, dataset_id, values, key)
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return await service.wait(owner, job.id, wait) if wait else job
+
+
+def _accept(
+    service: Service,
+    owner: str,
+    upload: Upload,
+    dataset_id: str | None,
+    values: dict[str, Any],
+    key: str | None,
+) -> Job:
+    store = service.store
+    request = f"{upload.size} {upload.checksum} ".encode() + upload.params
+    fingerprint = key and sha256(request).hexdigest()
+    if key and (earlier := store.jobs.repeat_of(owner, key, fingerprint)):
+        return earlier
+    if dataset_id is None:
+        params = parse_params(values)
+        dataset = upload.as_dataset(params.model_dump(include=_FILE_OPTIONS, exclude_unset=True))
+        upload.keep()
+    elif re.fullmatch(ID_PATTERN, dataset_id):
+        dataset = store.datasets.get(owner, dataset_id)
+        params = parse_params(dataset.options | values)
+    else:
+        raise not_found("dataset")
+    job = store.jobs.submit(
+        Submission(owner, dataset, dataset_id is None, params, key, fingerprint)
+    )
+    service.dispatch.ring()
+    logger.info("job accepted", extra={"job_id": job.id, "bytes": dataset.bytes})
+    return job

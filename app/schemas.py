@@ -1,0 +1,119 @@
+"""The shapes of requests and replies. A job's is in worker/records.py."""
+
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from nocurl_core.effects import Effect
+from nocurl_core.tables.describe import TableInfo
+from worker.records import Job, StoredDataset
+
+Item = TypeVar("Item", bound=Job | StoredDataset)
+
+MOST_PARAMS_BYTES = 4 * 2**20
+
+_NODES = ["rain", "wet", "slip"]
+_MATRIX = [[0, 1.8, 0], [0, 0, 0.6], [0, 0, 0]]
+
+
+class Page(BaseModel, Generic[Item]):
+    """Part of a list, newest first."""
+
+    items: list[Item]
+    next: str | None = Field(description="Pass as `cursor` for the next page; null on the last.")
+
+    @classmethod
+    def of(cls, items: list[Item], size: int) -> Self:
+        """Pass one item more than `size`, if there is one."""
+        return cls(items=items[:size], next=items[size - 1].id if len(items) > size else None)
+
+
+class Dataset(TableInfo, StoredDataset):
+    """An uploaded table, and how it was read."""
+
+
+class Sample(BaseModel):
+    """Evenly spread rows of a dataset, by column."""
+
+    columns: dict[str, list[Any]] = Field(examples=[{"rain": [0.1, 2.4], "wet": [0.3, None]}])
+
+
+class InlineTable(BaseModel):
+    """A table inside the request."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    columns: list[str] = Field(examples=[["rain", "wet"]])
+    rows: list[list[JsonValue]] = Field(examples=[[[0.1, 0.3], [2.4, 4.1], [1.2, 2.5]]])
+
+
+class JobRequest(BaseModel):
+    """A job on a stored dataset, or on a table given inline."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    dataset_id: str | None = None
+    data: InlineTable | None = None
+    params: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _check_one_table(self) -> Self:
+        if (self.dataset_id is None) == (self.data is None):
+            raise ValueError("give either dataset_id or data")
+        return self
+
+
+class Adjacency(BaseModel):
+    """A weighted graph: matrix[i][j] is the edge from nodes[i] to nodes[j], or 0."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    nodes: list[str] = Field(examples=[_NODES])
+    matrix: list[list[float]] = Field(examples=[_MATRIX])
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        size = len(self.nodes)
+        if len(set(self.nodes)) < size:
+            raise ValueError("two nodes have the same name")
+        if len(self.matrix) != size or any(len(row) != size for row in self.matrix):
+            raise ValueError(f"the matrix must be {size} × {size}, as there are {size} nodes")
+        return self
+
+
+class Order(BaseModel):
+    """Causes before their effects."""
+
+    order: list[str] = Field(examples=[_NODES])
+
+
+class Ranking(BaseModel):
+    """Total effects, strongest first."""
+
+    items: list[Effect]
+
+
+class RemovedEdge(BaseModel):
+    source: str
+    target: str
+    weight: float
+
+
+class Projection(Order, Adjacency):
+    """The nearest DAG."""
+
+    potential: dict[str, float] = Field(description="Rises along every edge that was kept.")
+    removed: list[RemovedEdge]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    version: str
+
+
+class Readiness(BaseModel):
+    """Whether a job submitted now would run."""
+
+    database: bool
+    broker: bool | None = Field(description="Null when the service runs its own jobs.")
+    workers: int

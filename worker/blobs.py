@@ -1,0 +1,101 @@
+"""Uploaded files, in a folder or in an S3 bucket."""
+
+import os
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+
+from worker.settings import Settings
+
+
+class BlobOutageError(Exception):
+    """The bucket cannot be reached, or refuses. Trying again later may work."""
+
+
+@dataclass(frozen=True)
+class FolderBlobs:
+    """Files are read in place. (obstore's local store copies them, and does not sync.)"""
+
+    root: Path
+
+    @property
+    def scratch_root(self) -> Path:
+        """On the same file system, so that storing is a rename."""
+        return self.root / "scratch"
+
+    def put(self, name: str, source: Path) -> None:
+        """Store a file durably. It may be moved."""
+        with source.open("r+b") as file:
+            os.fsync(file.fileno())
+        source.replace(self.root / name)
+        if os.name == "posix":
+            folder = os.open(self.root, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def fetch(self, name: str, spare: Path) -> Path:
+        """A local path to read, which is `spare` if a copy is needed."""
+        return (self.root / name).resolve(strict=True)
+
+    def delete(self, name: str) -> None:
+        (self.root / name).unlink(missing_ok=True)
+
+
+@cache
+def _bucket(url: str) -> S3Store:
+    return S3Store.from_url(
+        url,
+        # The default limit of 30 s covers the whole body of a download.
+        client_options={"timeout": timedelta(days=1), "read_timeout": timedelta(seconds=30)},
+        retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=60)},
+    )
+
+
+@dataclass(frozen=True)
+class BucketBlobs:
+    """The endpoint and credentials come from the usual AWS_* variables."""
+
+    url: str
+    scratch_root: Path
+
+    def put(self, name: str, source: Path) -> None:
+        try:
+            _bucket(self.url).put(name, source)
+        except (BaseError, OSError) as error:
+            raise BlobOutageError(str(error)) from None
+
+    def fetch(self, name: str, spare: Path) -> Path:
+        try:
+            with spare.open("wb") as file:
+                file.writelines(_bucket(self.url).get(name).stream())
+        except BaseError as error:
+            raise BlobOutageError(str(error)) from None
+        return spare
+
+    def delete(self, name: str) -> None:
+        try:
+            _bucket(self.url).delete(name)
+        except BaseError as error:
+            raise BlobOutageError(str(error)) from None
+
+
+Blobs = FolderBlobs | BucketBlobs
+
+
+def open_blobs(settings: Settings) -> Blobs:
+    if settings.blob_url is None:
+        return FolderBlobs(settings.data_dir.resolve() / "uploads")
+    url = urlsplit(settings.blob_url)
+    if url.scheme == "file" and not url.netloc:
+        return FolderBlobs(Path(url2pathname(url.path)).resolve())
+    if url.scheme == "s3" and url.netloc:
+        return BucketBlobs(settings.blob_url, settings.data_dir.resolve() / "scratch")
+    raise ValueError("NOCURL_BLOB_URL must be file:///FOLDER or s3://BUCKET/PREFIX.")

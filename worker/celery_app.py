@@ -1,0 +1,73 @@
+"""The Celery worker behind `nocurl worker`."""
+
+from typing import Any
+
+from celery import signals
+from celery.concurrency.thread import TaskPool
+
+from worker.broker import TASK, Broker, make_celery
+from worker.logs import configure_logging
+from worker.runner import Runner
+from worker.settings import load_settings
+from worker.store import Store
+
+
+def run_worker(concurrency: int | None = None, threads: int | None = None) -> None:
+    """Run jobs until told to stop. A refusal to start is a `ValueError`."""
+    settings = load_settings(concurrency=concurrency, threads=threads)
+    if settings.broker_url is None:
+        raise ValueError(
+            "A worker needs NOCURL_BROKER_URL, such as redis://localhost:6379/0. "
+            "With no broker, `nocurl serve` runs the jobs itself."
+        )
+    configure_logging(settings)
+    store, broker = Store(settings), Broker(settings.broker_url)
+
+    class Pool(TaskPool):  # type: ignore[misc]
+        """Threads that supervise children. Celery takes a message only when one is free."""
+
+        hub: Any = None
+
+        @property
+        def num_processes(self) -> int:
+            return runner.capacity
+
+        def register_with_event_loop(self, hub: Any) -> None:
+            Pool.hub = hub
+
+        def on_apply(self, *args: Any, **kwargs: Any) -> Any:
+            applied = super().on_apply(*args, **kwargs)
+            applied.f.add_done_callback(lambda _: look_for_messages())
+            return applied
+
+    def look_for_messages() -> None:
+        """Wake Celery's loop, which would notice a free thread only a second later."""
+        if Pool.hub is not None:
+            Pool.hub.call_soon(lambda: None)
+
+    runner = Runner(store, settings, broker, on_room=look_for_messages)
+    celery = make_celery(settings.broker_url)
+
+    @celery.task(name=TASK)  # type: ignore[untyped-decorator]
+    def work() -> None:
+        runner.work()
+
+    # A receiver on this signal keeps Celery from setting up its own logging.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    signals.worker_shutting_down.connect(lambda **_: runner.stop(), weak=False)
+    runner.start()
+    try:
+        runner.wait_until_warm()
+        celery.Worker(
+            pool_cls=Pool,
+            concurrency=settings.slots + 1,
+            quiet=True,
+            redirect_stdouts=False,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()
+    finally:
+        runner.close()
+        broker.close()
+        store.database.close()

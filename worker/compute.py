@@ -1,0 +1,81 @@
+"""What a job's child process runs. The numeric libraries are imported there only."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic_core import from_json, to_json
+
+from nocurl_core.errors import DataError
+from nocurl_core.limits import Limits
+from worker.blobs import Blobs
+from worker.child_main import Reporter
+from worker.problems import ProblemError
+
+# SQLite and PostgreSQL both hold a value of just under 1 GB, and the latter doubles it in transit.
+_MOST_RESULT_BYTES = 500_000_000
+
+
+@contextmanager
+def hiding(path: Path) -> Iterator[Path]:
+    """Keep the server's path out of what the reader says about a file."""
+    try:
+        yield path
+    except DataError as error:
+        message = str(error).replace(str(path), "upload").replace(path.name, "upload")
+        raise type(error)(message) from None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A stored table, and a path to which it may be copied."""
+
+    blobs: Blobs
+    dataset_id: str
+    spare: Path
+
+    @contextmanager
+    def open(self) -> Iterator[Path]:
+        try:
+            path = self.blobs.fetch(self.dataset_id, self.spare)
+        except FileNotFoundError:
+            raise ProblemError(
+                "not_found",
+                "The table is not in the blob store. The API and the workers must share one.",
+            ) from None
+        with hiding(path):
+            yield path
+
+
+def warm_up(lock: Path) -> None:
+    """Load everything that a job needs. The first process compiles; the others wait for it."""
+    from nocurl_core import learn
+
+    with FileLock(lock):
+        learn.warm_up()
+    gc.freeze()
+
+
+def learn(
+    source: Source, params: dict[str, Any], threads: int, limits: Limits, share: Any = None
+) -> bytes:
+    """The JSON of a result. `share` is a range of resamples, or the outputs of all such parts."""
+    from nocurl_core import learn
+
+    options: dict[str, Any] = {"progress": Reporter(), "threads": threads, "limits": limits}
+    with source.open() as path:
+        if share is None:
+            output = to_json(learn.learn_dag(path, **options, **params), inf_nan_mode="null")
+        elif isinstance(share, range):
+            output = to_json(learn.learn_part(path, share, **options, **params))
+        else:
+            parts = [from_json(part) for part in share]
+            result = learn.learn_from_parts(path, parts, **options, **params)
+            output = to_json(result, inf_nan_mode="null")
+    if len(output) > _MOST_RESULT_BYTES:
+        raise ProblemError("limit_exceeded", "The result is too large to store. Lower bootstrap.")
+    return output

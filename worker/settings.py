@@ -1,0 +1,127 @@
+"""The service's settings. Each is read from the environment variable NOCURL_<NAME>."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import psutil
+from platformdirs import user_data_path
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from nocurl_core.limits import Limits
+
+_MOST_DEFAULT_THREADS = 4
+
+
+def _split(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    items = [item.strip() for item in value.split(",") if item.strip()]
+    if not items:
+        raise ValueError("it holds no value")
+    return items
+
+
+CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+Size = Annotated[ByteSize, Field(gt=0)]
+
+
+def _container_limit(name: str) -> list[int]:
+    """The numbers in a cgroup file; none if it is absent or says "max"."""
+    with suppress(OSError, ValueError):
+        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
+    return []
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota, period = _container_limit("cpu.max") or (math.inf, 1)
+    return math.ceil(min(cores or 1, quota / period))
+
+
+class Settings(BaseSettings, Limits):
+    """docs/deployment.md explains each of these."""
+
+    model_config = SettingsConfigDict(env_prefix="NOCURL_", env_ignore_empty=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("nocurl", appauthor=False))
+    broker_url: str | None = None
+    database_url: str | None = None
+    blob_url: str | None = None
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    api_keys: CommaList = Field([], repr=False)
+    allow_unauthenticated: bool = False
+    allowed_hosts: CommaList = []
+
+    cores: PositiveInt = Field(default_factory=_cores)
+    concurrency: PositiveInt | None = None
+    threads: PositiveInt | None = None
+
+    max_queued_jobs: PositiveInt = 10_000
+    max_json_bytes: Size = ByteSize(256 * 2**20)
+    max_job_seconds: PositiveFloat = 24 * 3600
+    max_job_memory: Size | None = None
+    max_request_seconds: PositiveFloat = 1800
+    retention_days: PositiveFloat | None = None
+
+    lease_seconds: float = Field(15, ge=1)
+    long_seconds: PositiveFloat = 2
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] | None = None
+
+    @field_validator("broker_url")
+    @classmethod
+    def _check_broker(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("redis://", "rediss://")):
+            raise ValueError("it must start with redis:// or rediss://")
+        return url
+
+    @property
+    def job_threads(self) -> int:
+        if self.concurrency:
+            return self.threads or max(1, self.cores // self.concurrency)
+        return self.threads or self.cores // math.ceil(self.cores / _MOST_DEFAULT_THREADS)
+
+    @property
+    def slots(self) -> int:
+        """How many jobs a worker runs at once."""
+        return self.concurrency or max(1, self.cores // self.job_threads)
+
+    @property
+    def job_memory(self) -> int:
+        total: int = min([psutil.virtual_memory().total, *_container_limit("memory.max")])
+        return self.max_job_memory or total * 3 // 4 // self.slots
+
+    @property
+    def json_limit(self) -> int:
+        return min(self.max_json_bytes, self.max_bytes)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Read the environment. An override of None is no override."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        reasons = (
+            f"NOCURL_{str(item['loc'][0]).upper()}: {item['msg'].removeprefix('Value error, ')}."
+            for item in error.errors()
+        )
+        raise ValueError(" ".join(reasons)) from None

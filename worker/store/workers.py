@@ -1,0 +1,28 @@
+"""Which workers are alive and ready for jobs."""
+
+from sqlalchemy import delete, insert, select, update
+
+from worker.store.database import Database
+from worker.store.schema import NOW, workers
+
+
+class Workers:
+    def __init__(self, database: Database, lease_seconds: float) -> None:
+        self._database = database
+        self._is_alive = workers.c.seen_at > NOW - lease_seconds
+
+    def report(self, worker_id: str, slots: int) -> None:
+        with self._database.write() as connection:
+            seen = update(workers).filter_by(id=worker_id).values(seen_at=NOW)
+            if not connection.execute(seen).rowcount:
+                connection.execute(delete(workers).where(~self._is_alive))
+                connection.execute(insert(workers).values(id=worker_id, slots=slots, seen_at=NOW))
+
+    def remove(self, worker_id: str) -> None:
+        with self._database.write() as connection:
+            connection.execute(delete(workers).filter_by(id=worker_id))
+
+    def slots(self) -> list[int]:
+        """For each live worker, how many jobs it runs at once."""
+        with self._database.read() as connection:
+            return list(connection.scalars(select(workers.c.slots).where(self._is_alive)))
