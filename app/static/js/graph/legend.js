@@ -1,0 +1,37 @@
+// What the edges' colours and lines mean, drawn with the graph's own shapes.
+
+import { html, svg } from "../ui/dom.js";
+import { signOf } from "./graph.js";
+import { edgeShape } from "./shapes.js";
+
+const PLAIN = { source: "cause", target: "effect", weight: 1, strength: 0.45, oriented: true };
+
+export function legend(edges) {
+  const entry = (label, changes, kind) =>
+    html(
+      "li",
+      svg(
+        "svg",
+        { viewBox: "0 -6 26 12", "aria-hidden": true, class: kind },
+        edgeShape(
+          { ...PLAIN, ...changes },
+          [
+            [0, 0],
+            [26, 0],
+          ],
+          false,
+        ),
+      ),
+      label,
+    );
+  return html(
+    "ul.legend",
+    { "aria-label": "Legend" },
+    entry("Raises", {}),
+    entry("Lowers", { weight: -1 }),
+    edges.some((edge) => signOf(edge) === "varies") && entry("No one sign", { weight: null }),
+    entry("Direction open", { oriented: false }, "neutral"),
+    entry("Stronger", { strength: 1 }, "neutral"),
+    edges[0]?.confidence !== undefined && entry("Less confident", { confidence: 0.1 }, "neutral"),
+  );
+}

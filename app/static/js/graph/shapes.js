@@ -1,0 +1,86 @@
+// The SVG of one node and of one edge.
+
+import { svg } from "../ui/dom.js";
+import { arrowOf, signOf } from "./graph.js";
+
+const HEIGHT = 32;
+const PADDING = 12;
+const WIDEST_LABEL = 190;
+const HEAD = 9;
+
+const ruler = document.createElement("canvas").getContext("2d");
+// As `.node text` in graph.css.
+ruler.font = `500 13px ${getComputedStyle(document.body).fontFamily}`;
+
+/** A node's label, cut in the middle if it is long (names often differ at the end), and its size. */
+export function measureNode(name) {
+  const letters = [...name];
+  let label = name;
+  for (
+    let half = Math.min(30, letters.length >> 1);
+    ruler.measureText(label).width > WIDEST_LABEL;
+    half--
+  ) {
+    label = `${letters.slice(0, half).join("")}…${letters.slice(letters.length - half).join("")}`;
+  }
+  return {
+    name,
+    label,
+    width: Math.max(44, ruler.measureText(label).width + 2 * PADDING),
+    height: HEIGHT,
+  };
+}
+
+export function nodeShape({ name, label, width, height }, [x, y]) {
+  return svg(
+    "g.node",
+    { transform: `translate(${x} ${y})`, role: "button", tabindex: -1, "aria-label": name },
+    label !== name && svg("title", name),
+    svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 8 }),
+    svg("text", label),
+  );
+}
+
+/** `route` is as the layout gives it. An open edge is dashed and has no head. */
+export function edgeShape(edge, route, downward) {
+  const [endX, endY] = route.at(-1);
+  const width = 1 + 3 * edge.strength ** 1.5;
+  const back = edge.oriented ? HEAD : 0;
+  const base = downward ? [endX, endY - back] : [endX - back, endY];
+  const d = pathThrough([...route.slice(0, -1), base], downward);
+  const wing = 3 + width * 0.6;
+  return svg(
+    "g.edge",
+    { class: `${signOf(edge)} ${edge.oriented ? "" : "open"}` },
+    svg("title", `${edge.source} ${arrowOf(edge)} ${edge.target}`),
+    svg("path.reach", { d }),
+    svg(
+      "g",
+      { opacity: 0.3 + 0.7 * (edge.confidence ?? 1) },
+      svg("path.line", { d, "stroke-width": width }),
+      edge.oriented &&
+        svg("path.head", {
+          d: `M0 0L${-HEAD} ${wing}V${-wing}Z`,
+          transform: `translate(${endX} ${endY}) rotate(${downward ? 90 : 0})`,
+        }),
+    ),
+  );
+}
+
+/** Straight through layers, and in an S between them. */
+function pathThrough(points, downward) {
+  const along = downward ? 1 : 0;
+  const last = points.length - 1;
+  // The last S ends at the arrow's head, unless a wider node in the layer is in its way.
+  if (points[last][along] < points[last - 1][along]) points[last - 1] = points[last];
+  const step = ([x, y], index) => {
+    if (index === 0) return `M${x} ${y}`;
+    if (index % 2) return `L${x} ${y}`;
+    const [fromX, fromY] = points[index - 1];
+    const middle = (points[index - 1][along] + points[index][along]) / 2;
+    return downward
+      ? `C${fromX} ${middle} ${x} ${middle} ${x} ${y}`
+      : `C${middle} ${fromY} ${middle} ${y} ${x} ${y}`;
+  };
+  return points.map(step).join("");
+}

@@ -1,0 +1,104 @@
+// The inspector for an edge: its data and fit, its figures, and the ways to overrule it.
+
+import { signOf } from "../graph/graph.js";
+import { without } from "../rules.js";
+import { button, facts, notice, variable } from "../ui/controls.js";
+import { html } from "../ui/dom.js";
+import { interval, number, percent, signed, whole } from "../ui/format.js";
+import { loading } from "../ui/loading.js";
+import { edgeName } from "./edge-list.js";
+import { loadEvidence } from "./evidence.js";
+import { scatterPlot } from "./plot.js";
+
+export function edgeDetails(context, edge) {
+  const levels = new Map(Object.entries(context.result.levels ?? {}));
+  return [
+    html("header", html("h2", edgeName(edge)), html("p.hint", meaning(edge, levels))),
+    !edge.oriented &&
+      notice(
+        "warning",
+        "The data fits the reverse direction equally well. If you know which is right, say so below.",
+      ),
+    loading(
+      () => loadEvidence(context, edge, levels),
+      (evidence) => figure(edge, evidence),
+    ),
+    facts([
+      edge.weight !== null && ["Weight", signed(edge.weight)],
+      edge.slope !== undefined && ["Average slope", signed(edge.slope)],
+      edge.weight_interval && ["95% interval", interval(edge.weight_interval)],
+      ["Strength", edge.strength.toFixed(2)],
+      edge.confidence !== undefined && ["Confidence", percent(edge.confidence)],
+      edge.confidence !== undefined && [
+        "Confidence in the direction",
+        percent(edge.direction_confidence),
+      ],
+      edge.imposed && ["Origin", "Required by you"],
+    ]),
+    overrule(context, edge),
+  ];
+}
+
+function meaning({ source, target, weight, slope }, levels) {
+  const [from, to] = [levels.get(source), levels.get(target)];
+  if (weight === null) {
+    const shape = slope === undefined ? " in a way that differs by level." : " along a curve.";
+    return [variable(source), " acts on ", variable(target), shape];
+  }
+  return [
+    from
+      ? [variable(source), ` being ${from[1]} rather than ${from[0]}`]
+      : ["One unit more of ", variable(source)],
+    weight < 0 ? " lowers " : " raises ",
+    to ? ["the chance that ", variable(target), ` is ${to[1]}`] : variable(target),
+    ` by ${number(Math.abs(weight))}.`,
+  ];
+}
+
+function figure(edge, evidence) {
+  if (!evidence.points.length)
+    return notice("info", "The sampled rows hold no complete pair to plot.");
+  const { element, outside } = scatterPlot(evidence, signOf(edge));
+  const caption = [
+    `${whole(evidence.points.length)} rows`,
+    evidence.adjusted && ", with the other direct causes held fixed",
+    evidence.fit && ", and the fit",
+    outside > 0 ? `. Off the scale: ${outside}.` : ".",
+  ];
+  return html("figure", element, html("figcaption.hint", caption));
+}
+
+function overrule({ result, corrections, signal }, edge) {
+  // With lags a bare name covers the column's past too, and `x[t]` only its present.
+  const { lags } = result.params;
+  const isPast = (name) => lags > 0 && result.nodes.includes(name.match(/^(.*)\[t-\d+\]$/s)?.[1]);
+  const [a, b] = [edge.source, edge.target].map((name) =>
+    lags > 0 && !isPast(name) ? `${name}[t]` : name,
+  );
+  const rule = (kind, cause, effect) => ({ kind, cause, effect });
+  const choices = [
+    ["Require", "Keep it, in this direction", [rule("required", a, b)]],
+    ["Forbid", "Rule out this direction", [rule("forbidden", a, b)]],
+  ];
+  if (!isPast(edge.source)) {
+    choices.push(
+      ["Reverse", "Require the other direction", [rule("required", b, a)]],
+      ["Unlink", "Rule out both directions", [rule("forbidden", a, b), rule("forbidden", b, a)]],
+    );
+  }
+
+  const holds = (rules) => {
+    const current = corrections.about(a, b);
+    return !without(rules, current).length && !without(current, rules).length;
+  };
+  const buttons = choices.map(([label, hint, rules]) =>
+    button([html("span", label), " ", html("span.hint", hint)], () =>
+      corrections.replace(corrections.about(a, b), holds(rules) ? [] : rules),
+    ),
+  );
+  const mark = () =>
+    choices.forEach(([, , rules], index) => (buttons[index].ariaPressed = holds(rules)));
+  corrections.addEventListener("change", mark, { signal });
+  mark();
+  return html("section", html("h3", "Know better?"), html("div.overrule", buttons));
+}

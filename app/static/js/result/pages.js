@@ -1,0 +1,89 @@
+// The plain tabs of a result: Order, Notes and Run.
+
+import { facts, notice, showInSteps, variable } from "../ui/controls.js";
+import { html } from "../ui/dom.js";
+import { capitalized, number, whole } from "../ui/format.js";
+
+const STEP = 200;
+
+export function orderPage(graph, inspect) {
+  const body = html("tbody");
+  const row = ([index, name]) =>
+    html(
+      "tr",
+      html("td.hint", index + 1),
+      html("td", html("button.link", { onclick: () => inspect(name) }, variable(name))),
+      html(
+        "td.hint",
+        graph.into(name).map((edge, position) => [position > 0 && ", ", html("bdi", edge.source)]),
+      ),
+    );
+  const head = html(
+    "tr",
+    ["Place", "Variable", "Direct causes"].map((label) => html("th", label)),
+  );
+  return page(
+    "Causal order",
+    html(
+      "p.hint",
+      "Every variable comes after its causes. Variables with no path between them could change places.",
+    ),
+    html("table.order", html("thead", head), body),
+    showInSteps(body, [...graph.order.entries()], row, STEP),
+  );
+}
+
+export function notesPage(notes) {
+  return page(
+    "What was done to the data",
+    notes.length
+      ? noteList(notes)
+      : html("p.hint", "Nothing to report: the table was used as it is."),
+  );
+}
+
+export function noteList(notes) {
+  return html(
+    "ul.stack.notes",
+    notes.map((note) => html("li", notice("info", note.message))),
+  );
+}
+
+export function runPage(job, { params, diagnostics }) {
+  const given = Object.entries(params).filter(([, value]) => value !== null);
+  const request = { dataset_id: job.dataset_id, params: Object.fromEntries(given) };
+  return html(
+    "div.page",
+    html(
+      "div.card.stack",
+      html("h2", "How the run went"),
+      facts([["Job", job.id], ...flatten(diagnostics)]),
+    ),
+    html(
+      "div.card.stack",
+      html("h2", "Repeat it through the API"),
+      html("p.hint", "Send this as JSON to POST /v1/jobs."),
+      html("pre", JSON.stringify(request, null, 2)),
+    ),
+  );
+}
+
+function page(title, ...content) {
+  return html("div.page", html("div.card.stack", html("h2", title), content));
+}
+
+function flatten(values, prefix = "") {
+  return Object.entries(values).flatMap(([key, value]) => {
+    const label = prefix + key.replaceAll("_", " ");
+    if (value === null) return [];
+    return value.constructor === Object
+      ? flatten(value, `${label}: `)
+      : [[capitalized(label), worded(value)]];
+  });
+}
+
+function worded(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value !== "number") return String(value);
+  return Math.abs(value) >= 1000 ? whole(Math.round(value)) : number(value);
+}

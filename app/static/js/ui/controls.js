@@ -1,0 +1,118 @@
+// Small pieces that several screens use.
+
+import { html, svg, uniqueId } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** `kind` is classes, such as "primary" or "quiet small"; other options become attributes. */
+export function button(label, onclick, { kind = "", icon: name, ...attributes } = {}) {
+  const options = { type: "button", class: kind, onclick, ...attributes };
+  return html("button.button", options, name && icon(name), label);
+}
+
+export function iconButton(name, label, onclick, attributes = {}) {
+  const options = { kind: "quiet square", icon: name, "aria-label": label, title: label };
+  return button(null, onclick, { ...options, ...attributes });
+}
+
+/** `choices` are [value, label] pairs. */
+export function select(choices, current, onchange, attributes = {}) {
+  return html(
+    "select",
+    { onchange: (event) => onchange(choices[event.target.selectedIndex][0]), ...attributes },
+    choices.map(([value, label]) => html("option", { selected: value === current }, label)),
+  );
+}
+
+/** Radio buttons that look like one switch. `choices` are [value, label] pairs. */
+export function segmented(label, choices, current, onchange) {
+  const name = uniqueId();
+  const choice = ([value, text]) =>
+    html(
+      "label",
+      html("input", {
+        type: "radio",
+        name,
+        checked: value === current,
+        onchange: () => onchange(value),
+      }),
+      html("span", text),
+    );
+  return html("div.segmented", { role: "radiogroup", "aria-label": label }, choices.map(choice));
+}
+
+export function field(label, control, hint) {
+  const hintId = hint && uniqueId();
+  control.id = uniqueId();
+  if (hint) control.setAttribute("aria-describedby", hintId);
+  return html(
+    "div.field",
+    html("label", { for: control.id }, label),
+    control,
+    hint && html("p.hint", { id: hintId }, hint),
+  );
+}
+
+export function searchBox(label, attributes) {
+  const options = { type: "search", placeholder: label, "aria-label": label, autocomplete: "off" };
+  return html("div.search", icon("search"), html("input", { ...options, ...attributes }));
+}
+
+/** `kind` is "info", "warning" or "error". */
+export function notice(kind, ...content) {
+  const attributes = { class: kind, role: kind === "error" ? "alert" : null };
+  return html(
+    "div.notice",
+    attributes,
+    icon(kind === "info" ? "info" : "alert"),
+    html("div", content),
+  );
+}
+
+/** A column's name, kept apart from the text around it whatever its script. */
+export function variable(name) {
+  return html("bdi.variable", name);
+}
+
+export function chip(content, removeLabel, onremove) {
+  return html("li.chip", html("span", content), iconButton("close", removeLabel, onremove));
+}
+
+export function bar(share, kind = "") {
+  return svg(
+    "svg.bar",
+    { class: kind, "aria-hidden": true },
+    svg("rect.track", { width: "100%", height: "100%" }),
+    svg("rect", { width: `${Math.min(1, share) * 100}%`, height: "100%" }),
+  );
+}
+
+export function facts(pairs) {
+  const fact = ([term, value]) => html("div", html("dt", term), html("dd", value));
+  return html("dl.facts", pairs.filter(Boolean).map(fact));
+}
+
+/** Put the first `step` items in `list`, and return a button that adds more while any are left. */
+export function showInSteps(list, items, render, step) {
+  let shown = 0;
+  const more = button(null, () => addStep()[0].querySelector("button, input")?.focus(), {
+    kind: "quiet small more",
+  });
+  function addStep() {
+    const added = items.slice(shown, (shown += step)).map(render);
+    list.append(...added);
+    more.hidden = shown >= items.length;
+    more.textContent = `Show more (${items.length - shown} left)`;
+    return added;
+  }
+  addStep();
+  return more;
+}
+
+let toastTimer;
+
+export function toast(message) {
+  const element = document.querySelector("#toast");
+  element.textContent = message;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element.replaceChildren(), 5000);
+}

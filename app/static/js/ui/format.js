@@ -1,0 +1,51 @@
+// Numbers, counts and times, as the page words them.
+
+const LOCALE = "en";
+const plain = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 });
+const scientific = new Intl.NumberFormat(LOCALE, {
+  maximumSignificantDigits: 3,
+  notation: "scientific",
+});
+const moment = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
+
+export function number(value) {
+  const size = Math.abs(value);
+  const format = size !== 0 && (size < 1e-3 || size >= 1e7) ? scientific : plain;
+  return format
+    .format(value || 0)
+    .toLowerCase()
+    .replaceAll("-", "−");
+}
+
+export function signed(value) {
+  return value > 0 ? `+${number(value)}` : number(value);
+}
+
+export function interval([low, high]) {
+  return `${number(low)} to ${number(high)}`;
+}
+
+export function percent(share) {
+  return `${Math.round(share * 100)}%`;
+}
+
+export function whole(value) {
+  return value.toLocaleString(LOCALE);
+}
+
+export function count(value, noun) {
+  return `${whole(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+export function when(timestamp) {
+  return moment.format(new Date(timestamp));
+}
+
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
