@@ -49,7 +49,8 @@ class NoCurl(BaseEstimator):  # type: ignore[misc]
     def __init__(self, **params: Any) -> None:
         if unknown := {name: value for name, value in params.items() if name not in _DEFAULTS}:
             parse_params(unknown)
-        vars(self).update(_DEFAULTS | params)
+        for name, value in (_DEFAULTS | params).items():
+            setattr(self, name, value)
 
     # scikit-learn and notebooks read the parameters from here.
     __init__.__signature__ = Signature(  # type: ignore[attr-defined]

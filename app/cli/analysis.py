@@ -1,0 +1,203 @@
+"""The commands that work on one file."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from pydantic import TypeAdapter
+
+from app.cli import display
+from app.cli.activity import announce_compilation, show_progress
+from app.cli.files import Output, open_input, read_saved_result
+from app.cli.flags import Given, with_flags
+from nocurl_core.effects import Effect
+from nocurl_core.errors import DataError, ParameterError, suggest
+from nocurl_core.example import example_csv
+from nocurl_core.formats import FORMATS
+from nocurl_core.params import Params, parse_params
+from nocurl_core.read_options import ReadOptions
+from nocurl_core.result import Result
+
+_GRAPH_EXTENSIONS = {"table": "txt"} | {name: each.extension for name, each in FORMATS.items()}
+
+TableFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")
+]
+OutputFile = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="OUT", help="Write to this file, not standard output."),
+]
+GraphFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        "-f",
+        metavar="F",
+        help=f"One of {', '.join(_GRAPH_EXTENSIONS)}.  [default: by OUT's extension, or table]",
+    ),
+]
+ReportFormat = Annotated[
+    Literal["table", "json"] | None,
+    typer.Option("--format", "-f", help="[default: by OUT's extension, or table]"),
+]
+Server = Annotated[
+    str | None, typer.Option(metavar="URL", help="Send the table to this service to be fitted.")
+]
+ApiKey = Annotated[
+    str | None,
+    typer.Option(metavar="KEY", envvar="NOCURL_API_KEY", help="The key for --server."),
+]
+Threads = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Never changes the result.  [default: all cores]"),
+]
+
+
+@with_flags(Params)
+def fit(
+    file: TableFile,
+    format: GraphFormat = None,
+    output: OutputFile = None,
+    server: Server = None,
+    api_key: ApiKey = None,
+    threads: Threads = None,
+    *,
+    given: Given,
+) -> None:
+    """Learn the causal graph of a table."""
+    out = Output(output, [file, *given.files])
+    format = _choose_format(format, out, _GRAPH_EXTENSIONS)
+    with open_input(file) as path:
+        if read_saved_result(path):
+            raise DataError(f"{str(file)!r} is a saved result, not a table. Try: nocurl export")
+        result = _learn(path, given, server, api_key, threads)
+    _write_graph(result, format, out)
+
+
+@with_flags(Params)
+def effects(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A result saved as JSON, or a table to fit.")
+    ],
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The cause. Alone: rank what it affects.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The outcome. Alone: rank what drives it.")
+    ] = None,
+    format: ReportFormat = None,
+    output: OutputFile = None,
+    server: Server = None,
+    api_key: ApiKey = None,
+    threads: Threads = None,
+    *,
+    given: Given,
+) -> None:
+    """Give the effect of one variable on another, or rank effects."""
+    if source is None and target is None:
+        raise ParameterError("Give --target to rank its drivers, --source, or both.")
+    out = Output(output, [file, *given.files])
+    as_json = _wants_json(format, out)
+    with open_input(file) as path:
+        result = read_saved_result(path)
+        if result is None:
+            result = _learn(path, given, server, api_key, threads)
+        elif given.values:
+            raise ParameterError(
+                f"{', '.join(given.values)} cannot change a saved result. Give the table instead."
+            )
+
+    found: Effect | list[Effect]
+    if source is not None and target is not None:
+        found = result.effect(source, target)
+        text = display.effect_report(found)
+    elif target is not None:
+        found = result.drivers(target)
+        text = display.ranking_table(found, f"Nothing in the graph causes {target!r}.")
+    elif source is not None:
+        found = result.consequences(source)
+        text = display.ranking_table(found, f"{source!r} causes nothing in the graph.")
+    if as_json:
+        text = TypeAdapter(Effect | list[Effect]).dump_json(found).decode() + "\n"
+    out.write(text)
+
+
+def export(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A result saved as JSON.")],
+    format: GraphFormat = None,
+    output: OutputFile = None,
+) -> None:
+    """Write a saved result in another format."""
+    out = Output(output, [file])
+    format = _choose_format(format, out, _GRAPH_EXTENSIONS)
+    with open_input(file) as path:
+        result = read_saved_result(path)
+    if result is None:
+        raise DataError(f"{str(file)!r} is not a result. Make one with: nocurl fit FILE -o r.json")
+    _write_graph(result, format, out)
+
+
+@with_flags(ReadOptions)
+def describe(
+    file: TableFile, format: ReportFormat = None, output: OutputFile = None, *, given: Given
+) -> None:
+    """Show how a table is read, and which columns will be used."""
+    out = Output(output, [file, *given.files])
+    as_json = _wants_json(format, out)
+    options = parse_params(given.values)
+    with open_input(file) as path:
+        from nocurl_core.tables.describe import describe as describe_table
+
+        info = describe_table(path, options)
+    display.say_notes(info.notes)
+    out.write(info.model_dump_json() + "\n" if as_json else display.columns_table(info))
+
+
+def example(output: OutputFile = None) -> None:
+    """Write a generated table of greenhouse readings as CSV."""
+    Output(output).write(example_csv().decode())
+
+
+def _learn(
+    path: Path, given: Given, server: str | None, api_key: str | None, threads: int | None
+) -> Result:
+    params = parse_params(given.values).model_dump(mode="json", exclude_unset=True)
+    if server is None:
+        from nocurl_core.learn import learn_dag
+
+        with announce_compilation(), show_progress() as progress:
+            result = learn_dag(path, progress=progress, threads=threads, **params)
+    else:
+        from nocurl_core.client import Client, ServiceError
+
+        try:
+            with Client(server, api_key) as client, show_progress() as progress:
+                result = client.learn_dag(path, progress=progress, **params)
+        except ServiceError as error:
+            display.fail(str(error), 1)
+    display.say_notes(result.notes)
+    return result
+
+
+def _write_graph(result: Result, format: str, out: Output) -> None:
+    out.write(display.graph_table(result) if format == "table" else result.export(format))
+
+
+def _wants_json(format: str | None, out: Output) -> bool:
+    return _choose_format(format, out, {"table": "txt", "json": "json"}) == "json"
+
+
+def _choose_format(format: str | None, out: Output, extensions: dict[str, str]) -> str:
+    choices = f"--format takes {', '.join(extensions)}."
+    if format is not None:
+        if format not in extensions:
+            hint = suggest(format, extensions)
+            raise ParameterError(f"Unknown format {format!r}.{hint} {choices}")
+        return format
+    if out.path is None or not out.path.suffix:
+        return "table"
+    name = out.path.name.lower()
+    fitting = [format for format in extensions if name.endswith(f".{extensions[format]}")]
+    if not fitting:
+        raise ParameterError(f"No format has the extension {out.path.suffix!r}. {choices}")
+    return max(fitting, key=lambda format: len(extensions[format]))

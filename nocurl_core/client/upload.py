@@ -1,0 +1,70 @@
+"""Turn any table into a file to upload, which the service reads as `learn_dag` reads the table."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING, Any
+
+from nocurl_core.errors import DataError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from nocurl_core.tables.source import Batch, Kind
+
+
+@contextmanager
+def open_upload(data: Any, *, keep_time_index: bool) -> Iterator[tuple[str, IO[bytes]]]:
+    """A file name and an open file, which is streamed and never held in memory."""
+    if isinstance(data, str | os.PathLike):
+        path = Path(data).expanduser()
+        try:
+            file = path.open("rb")
+        except OSError as error:
+            raise DataError(f"Cannot read {str(path)[:300]!r}: {error.strerror}.") from None
+        with file:
+            yield path.name.encode(errors="replace").decode(), file
+    else:
+        with TemporaryFile() as saved:
+            _as_frame(data, keep_time_index).sink_parquet(saved, compression="lz4")
+            yield "table.parquet", saved
+
+
+def _as_frame(data: Any, keep_time_index: bool) -> "pl.LazyFrame":
+    # Imported here, so that sending a file loads no numeric library.
+    import polars as pl
+
+    from nocurl_core.limits import Limits
+    from nocurl_core.read_options import ReadOptions
+    from nocurl_core.tables.reader import open_source
+    from nocurl_core.tables.source import check_unique
+
+    if isinstance(data, pl.LazyFrame):
+        return data
+    source = open_source(data, ReadOptions(), Limits(), [], keep_time_index)
+    check_unique(source.names)
+    frames = [
+        pl.DataFrame(
+            {name: _column(batch, at, source.kinds.get(at)) for at, name in enumerate(source.names)}
+        )
+        for batch in source.batches(None)
+    ]
+    if not frames:
+        raise DataError("The table has no rows.")
+    return pl.concat(frames, how="vertical_relaxed").lazy()
+
+
+def _column(batch: "Batch", position: int, kind: "Kind | None") -> "pl.Series":
+    """The reader's numbers or text, with the type from which it will tell the same kind."""
+    import polars as pl
+
+    column = batch.texts.get(position)
+    if column is None:
+        column = pl.Series(batch.column(position)).fill_nan(None)
+    if kind == "timestamp":
+        return (column * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    if kind == "category":
+        return column.cast(pl.String).cast(pl.Categorical)
+    return column.to_frame("value").to_struct() if kind == "nested" else column
