@@ -1,6 +1,7 @@
 """Compile kernels with Numba and keep them on disk."""
 
 from collections.abc import Callable
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,25 +12,28 @@ from numba.core.caching import FunctionCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _FolderCache(FunctionCache):  # type: ignore[misc]
+@cache
+def _digest(function: Any) -> str:
+    """A hash of a kernel's file, and of the constants and kernels that it names."""
+    digest = sha256(Path(function.__code__.co_filename).read_bytes())
+    for value in map(function.__globals__.get, function.__code__.co_names):
+        if isinstance(value, int | float):
+            digest.update(repr(value).encode())
+        elif getattr(value, "py_func", function) is not function:
+            digest.update(_digest(value.py_func).encode())
+    return digest.hexdigest()
+
+
+class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     """Numba notices edits only to a kernel's own file, not to the kernels that it calls."""
 
-    def __init__(self, function: Callable[..., Any], sources: list[Path]) -> None:
-        super().__init__(function)
-        self._sources = sources
-
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        digest = sha256(b"".join(path.read_bytes() for path in self._sources)).hexdigest()
-        return (*super()._index_key(signature, codegen), digest)
+        return (*super()._index_key(signature, codegen), _digest(self._py_func))
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled = njit(nogil=True, error_model="numpy", **options)(function)
-    source = Path(function.__code__.co_filename)
-    is_alone = source.parent == Path(__file__).parent
-    compiled._cache = _FolderCache(
-        function, [source] if is_alone else sorted(source.parent.glob("*.py"))
-    )
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    compiled._cache = _CalleeAwareCache(function)
     return cast(Function, compiled)
 
 
@@ -38,10 +42,17 @@ _REORDER = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def kernel(function: Function) -> Function:
-    """A kernel that may allocate. It may call kernels of its own file or subpackage only."""
+    """A kernel that may allocate."""
     return _compile(function, fastmath=_REORDER)
 
 
 def hot_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can skip reference counts on its arrays."""
     return _compile(function, fastmath=_REORDER, _nrt=False)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A hot kernel that is built into the kernels that call it. Python cannot call it."""
+    return _compile(
+        function, fastmath=_REORDER, _nrt=False, forceinline=True, no_cpython_wrapper=True
+    )

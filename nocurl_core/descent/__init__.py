@@ -1,0 +1,1 @@
+"""Descent on the potential: the one search behind every model."""

@@ -1,0 +1,83 @@
+"""The score that the descent minimises, as arrays that kernels can read.
+
+A node's *terms* are blocks of columns in the covariance. Term j, for j < d, is node j itself: one
+column for a number, one less than its levels for a category. Later terms are curves of a node.
+A *family* is a node with some terms of other nodes, and its score is
+
+    rows · log det(covariance of the node's residual) + the price of the terms,
+
+or, under equal noise, the residual variance over the pooled one in place of its logarithm.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocurl_core.arrays import Floats, Ints
+
+FREE, FORBIDDEN, REQUIRED = 0, 1, 2
+Rule = NDArray[np.uint8]
+
+
+class Prices(NamedTuple):
+    """What a family pays for its terms.
+
+    term: by the term's number of coefficients.
+    end: (d,) an edge also pays this for each of its two ends, once, whatever its terms.
+    rebate: an edge pays this less, by how many parents the family already has.
+    dilution: (d,) multiplies the price at either end; above 1 where values are missing.
+    least, usual: no term that may enter a family costs less; what a straight edge costs.
+    """
+
+    term: Floats
+    end: Floats
+    rebate: Floats
+    dilution: Floats
+    least: float
+    usual: float
+
+
+class Problem(NamedTuple):
+    """A score over DAGs.
+
+    S, variance: (groups, columns, columns) covariances, and their diagonals.
+    group, rows: (d,) the covariance that holds each node's equation, and its number of rows.
+    precision: (d,) a node's variance over the pooled noise variance; 0 under unequal noise.
+    start: (terms + 1,) the first column of each term.
+    owner: (terms,) the node that each term is a function of.
+    rule: (d, d) FREE, FORBIDDEN or REQUIRED, as [child, parent] so that a family reads one row.
+    """
+
+    S: Floats
+    variance: Floats
+    group: Ints
+    rows: Floats
+    precision: Floats
+    start: Ints
+    owner: Ints
+    rule: Rule
+    prices: Prices
+
+
+class Graph(NamedTuple):
+    """The nodes by rising potential, and the terms of each node's family, node after node."""
+
+    order: Ints
+    begin: Ints
+    terms: Ints
+
+    def terms_of(self, node: int) -> Ints:
+        return self.terms[self.begin[node] : self.begin[node + 1]]
+
+    @property
+    def children(self) -> Ints:
+        """The node that each entry of `terms` explains."""
+        return np.repeat(np.arange(len(self.order)), np.diff(self.begin))
+
+    @classmethod
+    def of(cls, order: Ints, terms: Ints, children: Ints) -> "Graph":
+        """The graph in which terms[k] explains children[k]."""
+        by_child = np.argsort(children, kind="stable")
+        begin = np.searchsorted(children[by_child], np.arange(len(order) + 1))
+        return cls(order, begin, terms[by_child])

@@ -1,0 +1,145 @@
+"""Score one family, and every change of one term to it."""
+
+from math import exp, log
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocurl_core.descent.cholesky import (
+    FLOOR,
+    Scratch,
+    addition_ratio,
+    factor,
+    removal_ratio,
+    residualise,
+)
+from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Problem
+from nocurl_core.jit import hot_kernel, inline_kernel
+
+Small = NDArray[np.int32]
+Gains = NDArray[np.float32]
+
+
+@inline_kernel
+def _loss(problem: Problem, node: int, log_variance: float) -> float:
+    precision = problem.precision[node]
+    fit = precision * exp(log_variance) if precision > 0 else log_variance
+    return float(problem.rows[node] * fit)
+
+
+@inline_kernel
+def _crowding(problem: Problem, node: int, width: int) -> float:
+    """Columns cost more as they use up the rows, which keeps chance fits out of short tables."""
+    spare = max(problem.rows[node] - 2 - width, 1e-6)
+    return float(problem.prices.usual * width * (width + 2) / spare)
+
+
+@inline_kernel
+def _price(problem: Problem, node: int, term: int, siblings: int, parents: int) -> float:
+    """The price of `term` in a family with this many other terms of its owner, and parents."""
+    start, prices, owner = problem.start, problem.prices, problem.owner[term]
+    price = prices.term[(start[term + 1] - start[term]) * (start[node + 1] - start[node])]
+    rebate = 0.0
+    if siblings == 0:
+        price += prices.end[node] + prices.end[owner]
+        rebate = prices.rebate[min(parents, len(prices.rebate) - 1)]
+    return float(price * prices.dilution[node] * prices.dilution[owner] - rebate)
+
+
+class _Fit(NamedTuple):
+    """The family in the scratch: k columns of terms, m with the node's own."""
+
+    node: int
+    k: int
+    m: int
+    parents: int
+    log_variance: float
+
+
+@inline_kernel
+def _gain(problem: Problem, fit: _Fit, ratio: float, width: int) -> float:
+    """What the score gains, prices aside, from `width` more columns that scale the residual."""
+    node = fit.node
+    before = _loss(problem, node, fit.log_variance) + _crowding(problem, node, fit.k)
+    after = _loss(problem, node, fit.log_variance + log(ratio))
+    return before - after - _crowding(problem, node, fit.k + width)
+
+
+@inline_kernel
+def _best_removal(problem: Problem, scratch: Scratch, fit: _Fit, terms: Small) -> int:
+    best, removal, first = 0.0, -1, 0
+    for term in terms:
+        width, parent = problem.start[term + 1] - problem.start[term], problem.owner[term]
+        if term != parent or problem.rule[fit.node, parent] != REQUIRED:
+            ratio = removal_ratio(scratch.M, scratch.block, first, width, fit.k, fit.m)
+            gain = _gain(problem, fit, ratio, -width)
+            gain += _price(problem, fit.node, term, scratch.uses[parent] - 1, fit.parents - 1)
+            if gain > best:
+                best, removal = gain, term
+        first += width
+    return removal
+
+
+@inline_kernel
+def _list_wanted(problem: Problem, scratch: Scratch, fit: _Fit, wanted: Small, gains: Gains) -> int:
+    node, start, before, after = fit.node, problem.start, scratch.before, scratch.after
+    residualise(problem, problem.group[node], scratch, fit.k, fit.m)
+    # Most terms fail against the least price, which takes no logarithm.
+    cut = exp(-problem.prices.least / problem.rows[node])
+    if problem.precision[node] > 0:
+        cut = 1 - problem.prices.least / _loss(problem, node, fit.log_variance)
+    candidates = count = 0
+    for term in range(len(problem.owner)):
+        first = start[term]
+        wanted[candidates] = term
+        candidates += (after[first] < cut * before[first]) | (start[term + 1] - first > 1)
+    for term in wanted[:candidates]:
+        first, width, parent = start[term], start[term + 1] - start[term], problem.owner[term]
+        ratio = 1.0
+        if width > 1:
+            S = problem.S[problem.group[node]]
+            ratio = addition_ratio(S, scratch, first, width, fit.k, fit.m)
+        elif before[first] > 100 * FLOOR:
+            ratio = max(after[first], FLOOR) / before[first]
+        if ratio < cut and parent != node and problem.rule[node, parent] != FORBIDDEN:
+            gain = _gain(problem, fit, ratio, width)
+            gain -= _price(problem, node, term, scratch.uses[parent], fit.parents)
+            wanted[count], gains[count] = term, gain
+            count += gain > 0
+    return count
+
+
+@hot_kernel
+def evaluate(
+    problem: Problem, scratch: Scratch, node: int, terms: Small, wanted: Small, gains: Gains
+) -> tuple[float, int, int]:
+    """Return the family's score, the term best removed or -1, and how many terms it wants.
+
+    Only a family that would remove nothing lists, in `wanted` and `gains`, the terms that would
+    lower its score, wherever they are in the order.
+    """
+    start, owner, uses = problem.start, problem.owner, scratch.uses
+    m = 0
+    for index in range(len(terms) + 1):
+        term = terms[index] if index < len(terms) else node
+        if m + start[term + 1] - start[term] > len(scratch.columns):
+            return np.inf, -1, 0
+        for column in range(start[term], start[term + 1]):
+            scratch.columns[m] = column
+            m += 1
+    k = m - (start[node + 1] - start[node])
+    factor(problem.S[problem.group[node]], scratch.columns, m, scratch.L, scratch.M)
+    log_variance, price, parents = 0.0, 0.0, 0
+    for i in range(k, m):
+        log_variance -= 2 * log(scratch.L[i * m + i])
+    for term in terms:
+        price += _price(problem, node, term, uses[owner[term]], parents)
+        parents += uses[owner[term]] == 0
+        uses[owner[term]] += 1
+    fit = _Fit(node, k, m, parents, log_variance)
+    removal = _best_removal(problem, scratch, fit, terms)
+    count = _list_wanted(problem, scratch, fit, wanted, gains) if removal < 0 else 0
+    for term in terms:
+        uses[owner[term]] = 0
+    return _loss(problem, node, log_variance) + _crowding(problem, node, k) + price, removal, count

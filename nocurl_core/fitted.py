@@ -1,0 +1,101 @@
+"""Run either method on a dataset, and learn again from resamples of it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nocurl_core.arrays import Floats
+from nocurl_core.clock import Clock
+from nocurl_core.cpdag import Pair, open_edges
+from nocurl_core.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule
+from nocurl_core.descent.regression import Regression, regress
+from nocurl_core.errors import DataError
+from nocurl_core.moments.basis import Basis
+from nocurl_core.moments.dataset import Dataset, Moments
+from nocurl_core.paper.fit import fit_paper
+from nocurl_core.params import Params
+from nocurl_core.refined.fit import RESAMPLE_KICKS, descend, refine
+from nocurl_core.refined.orient import orient
+
+
+class Structure(NamedTuple):
+    """The (parent, child) pairs of a DAG, and those of them whose direction is open."""
+
+    edges: set[Pair]
+    open: set[Pair]
+
+
+class Fitted(NamedTuple):
+    """A learned graph.
+
+    `weigh` fits its coefficients to any moments. `relearn` learns a graph afresh from a resample's
+    moments, its weight for each row of the sample, and its number.
+    """
+
+    basis: Basis
+    moments: Moments
+    open: set[Pair]
+    diagnostics: dict[str, Any]
+    weigh: Callable[[Moments], Regression]
+    relearn: Callable[[Moments, Floats, int], Structure]
+
+
+def fit_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Fitted:
+    score, moments, (graph, open_pairs), value, converged = refine(dataset, rule, params, clock)
+
+    def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
+        kicks, seed = RESAMPLE_KICKS * params.effort, [params.seed, 2, number]
+        search, _ = descend(score, moments, graph, kicks, seed, clock.is_over)
+        found = orient(score, moments, search.graph, weights)
+        parents = score.basis.owner[found.graph.terms].tolist()
+        return Structure(set(zip(parents, found.graph.children.tolist(), strict=True)), found.open)
+
+    diagnostics = {
+        "score": value,
+        "model": "additive" if score.basis.waves else "linear",
+        "edge_price": score.prices.usual,
+        "converged": converged,
+    }
+    weigh = lambda moments: score.regress(moments, graph)  # noqa: E731
+    return Fitted(score.basis, moments, open_pairs, diagnostics, weigh, relearn)
+
+
+def fit_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Fitted:
+    basis, d = dataset.basis, len(rule)
+    allowed, required = rule.T != FORBIDDEN, rule.T == REQUIRED
+    if not np.all((dataset.scales > 1e-50) & (dataset.scales < 1e50)):
+        raise DataError("Method 'paper' works in raw units, and these are too extreme. Rescale them.")
+
+    def learn(moments: Moments, should_stop: Callable[[float], bool]) -> Any:
+        scales = basis.scale * moments.deviation
+        covariance = moments.S[0] * scales * scales[:, None]
+        return fit_paper(covariance, params.lambdas, params.threshold, allowed, required, should_stop)
+
+    def structure(weights: Floats) -> Structure:
+        edges = {(a, b) for a, b in np.argwhere((weights != 0) | required).tolist()}
+        return Structure(edges, open_edges(d, edges, [e for e in edges if rule[e] != FREE]))
+
+    with clock.phase("predict", until=0.95) as should_stop:
+        paper = learn(dataset.moments, should_stop)
+    graph = Graph.of(np.arange(d), *np.nonzero((paper.weights != 0) | required))
+
+    def weigh(moments: Moments) -> Regression:
+        fitted = regress(moments.S, dataset.group, basis.start, basis.owner, graph)
+        if moments is not dataset.moments:
+            return fitted
+        scales = dataset.scales
+        weights = paper.weights * scales[:, None] / scales
+        return fitted._replace(coefficients=weights[fitted.parents, fitted.children])
+
+    def relearn(moments: Moments, _weights: Floats, _number: int) -> Structure:
+        return structure(learn(moments, clock.is_over).weights)
+
+    loss = float(dataset.scales**2 @ weigh(dataset.moments).residual / 2)
+    diagnostics = {
+        "score": loss,
+        "model": "linear",
+        "evaluations": paper.evaluations,
+        "converged": paper.converged,
+    }
+    return Fitted(basis, dataset.moments, structure(paper.weights).open, diagnostics, weigh, relearn)

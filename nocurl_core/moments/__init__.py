@@ -1,0 +1,1 @@
+"""From a table's rows to the covariances that both methods learn from."""

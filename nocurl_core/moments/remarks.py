@@ -1,0 +1,84 @@
+"""What the user is told about the state of the data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nocurl_core.arrays import Bools, Floats, Ints
+from nocurl_core.moments.rows import Block
+from nocurl_core.moments.survey import Survey
+from nocurl_core.notes import Note, listing
+
+
+def on_cells(
+    names: Sequence[str], as_read: Survey, cleaned: Survey, is_empty: Bools, is_constant: Bools
+) -> list[Note]:
+    """Notes on the first nodes, which are `names`."""
+    missing = np.where(is_empty, 0, as_read.missing)
+    wild = cleaned.missing - as_read.missing + cleaned.blank_rows - as_read.blank_rows
+    notes = []
+    for code, counts, text in (
+        ("empty_column", is_empty, "Fewer than 3 values, so left unconnected: {}."),
+        ("constant_column", is_constant, "Always the same value, so left unconnected: {}."),
+        ("missing_values", missing, "{1:,} cells are missing; their rows still count: {2}."),
+        ("outliers", wild, "{1:,} cells far from all others were treated as missing: {2}."),
+    ):
+        if counts[: len(names)].any():
+            notes.append(_counted(code, names, counts[: len(names)], text))
+    if cleaned.blank_rows:
+        message = f"{cleaned.blank_rows:,} rows have no value to use, and were left out."
+        notes.append(Note(code="blank_rows", message=message))
+    return notes
+
+
+def _counted(code: str, names: Sequence[str], counts: Ints | Bools, text: str) -> Note:
+    nodes = np.flatnonzero(counts)
+    columns = [names[node] for node in nodes]
+    each = ", ".join(f"{int(counts[node]):,} in {names[node]!r}" for node in nodes[:8])
+    each += f" and the rest in {len(nodes) - 8:,} more" if len(nodes) > 8 else ""
+    return Note(code=code, columns=columns, message=text.format(listing(columns), counts.sum(), each))
+
+
+def on_dependence(leaving: str, others: Sequence[str]) -> Note:
+    message = (
+        f"{leaving!r} is an exact linear function of {listing(others)}, so it is left "
+        "unconnected. Exclude one of the others to keep it instead."
+    )
+    return Note(code="dependent_columns", columns=[leaving, *others], message=message)
+
+
+def on_rows(names: Sequence[str], sample: Block, rows: int, lags: int) -> list[Note]:
+    """Whether the rows are too few, or look like a time series."""
+    notes = []
+    if rows < max(50, min(len(names), 500)):
+        message = (
+            f"{rows:,} rows are few for {len(names):,} variables: "
+            "only strong edges can be found, and their directions are unsure."
+        )
+        notes.append(Note(code="few_rows", message=message))
+    if not lags and rows >= 30:
+        following = [names[node] for node in np.flatnonzero(_persistence(sample.values) > 0.6)]
+        # Rows merely sorted by one column follow each other in that column alone.
+        if len(following) >= max(2, len(names) / 4):
+            message = (
+                f"Each row resembles the one before in {listing(following)}. If the rows are a "
+                "time series, set lags; otherwise common trends can look like edges."
+            )
+            notes.append(Note(code="autocorrelation", columns=following, message=message))
+    return notes
+
+
+def _persistence(values: Floats) -> Floats:
+    """About each node's correlation with its previous row, judged from the first rows."""
+    head = values[:, :300]
+    steps, leaps = np.abs(np.diff(head)), np.abs(head[:, 1:] - np.roll(head, len(head.T) // 2, 1)[:, 1:])
+    ratio: Floats = np.nansum(steps, axis=1) / np.nansum(leaps, axis=1)
+    return 1 - ratio**2
+
+
+def too_few_columns(names: Sequence[str], is_idle: Bools) -> str:
+    usable = [name for name, idle in zip(names, is_idle, strict=True) if not idle]
+    idle = [name for name in names if name not in usable]
+    found = f"only {listing(usable)} is usable" if usable else "none is usable"
+    reason = f" Constant or empty: {listing(idle)}." if idle else ""
+    return f"A graph needs at least two columns that vary, but {found}.{reason}"

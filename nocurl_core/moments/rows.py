@@ -1,0 +1,74 @@
+"""A table's rows as blocks with one line a node, and which nodes were set by force in each."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.arrays import Bools, Floats, Ints
+from nocurl_core.errors import ParameterError, suggest
+from nocurl_core.params import Interventions
+from nocurl_core.tables.table import Chunk, Table, Variable
+
+
+class Block(NamedTuple):
+    """values: (nodes, rows). index: each row's number. conditions: as in `Chunk`."""
+
+    values: Floats
+    index: Ints
+    conditions: Ints
+
+    def take(self, rows: Bools | Ints) -> "Block":
+        values = np.ascontiguousarray(self.values[:, rows])
+        return Block(values, self.index[rows], self.conditions[rows])
+
+    def without_blank_rows(self) -> "Block":
+        return self.take(~np.isnan(self.values).all(axis=0))
+
+
+class Rows(NamedTuple):
+    """`blocks` starts a pass. forced: (conditions + 1, nodes); the last line is for no label."""
+
+    variables: list[Variable]
+    blocks: Callable[[], Iterator[Block]]
+    forced: Bools
+
+
+def block_size(nodes: int) -> int:
+    """Few enough rows to stay in the processor's cache, and enough for BLAS to be quick."""
+    return max(2**18 // nodes, 2048)
+
+
+def conditions_of(chunk: Chunk) -> Ints:
+    return np.full(len(chunk.values), -1) if chunk.conditions is None else chunk.conditions
+
+
+def table_rows(table: Table, interventions: Interventions | None) -> Rows:
+    size = block_size(max(len(table.variables), 1))
+
+    def blocks() -> Iterator[Block]:
+        first = 0
+        for chunk in table.chunks():
+            conditions = conditions_of(chunk)
+            for low in range(0, len(chunk.values), size):
+                values = chunk.values[low : low + size].T
+                index = np.arange(first, first + values.shape[1])
+                yield Block(values, index, conditions[low : low + size])
+                first += len(index)
+
+    return Rows(table.variables, blocks, _forced(table, interventions))
+
+
+def _forced(table: Table, interventions: Interventions | None) -> Bools:
+    nodes = {variable.name: node for node, variable in enumerate(table.variables)}
+    forced = np.zeros((len(table.conditions) + 1, len(nodes)), bool)
+    for label, targets in interventions.targets.items() if interventions else ():
+        if label not in table.conditions:
+            hint = suggest(label, table.conditions)
+            raise ParameterError(f"interventions: no row has the label {label!r}.{hint}")
+        for target in targets:
+            if target not in nodes:
+                hint = suggest(target, nodes)
+                raise ParameterError(f"interventions: {target!r} is not a column in use.{hint}")
+            forced[table.conditions.index(label), nodes[target]] = True
+    return forced

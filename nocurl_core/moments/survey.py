@@ -1,0 +1,71 @@
+"""One pass over the rows, which is all that a clean table with straight edges needs."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nocurl_core.arrays import Floats
+from nocurl_core.errors import DataError
+from nocurl_core.moments.basis import Basis
+from nocurl_core.moments.rows import Block
+from nocurl_core.moments.sums import Sums
+from nocurl_core.tables.table import Variable
+
+_SAMPLE_CELLS = 2_000_000
+_SAMPLE_ROWS = 20_000
+
+
+class Survey:
+    """Counts, extremes and moments of all rows that hold a value, and a sample of those rows.
+
+    The sample is the whole table if that is small. `mean` and `covariance` are in `basis`, a rough
+    scale taken from the first block, and are NaN for columns with missing values.
+    """
+
+    def __init__(self, variables: Sequence[Variable], blocks: Iterable[Block]) -> None:
+        d = len(variables)
+        self.rows = self.blank_rows = 0
+        self.missing = np.zeros(d, np.int64)
+        self.low, self.high = np.full(d, np.nan), np.full(d, np.nan)
+        self._kept: list[Block] = []
+        self._thinning = 0
+        for block in blocks:
+            low, high = np.fmin.reduce(block.values, axis=1), np.fmax.reduce(block.values, axis=1)
+            if not self.rows:
+                self.basis = _rough_basis(variables, low, high)
+                self._sums = Sums(self.basis.size)
+            self.low, self.high = np.fmin(self.low, low), np.fmax(self.high, high)
+            self._add(block)
+        if not self.rows:
+            raise DataError("The table has no rows with values.")
+        parts = zip(*self._kept, strict=True)
+        self.sample = Block(*(np.concatenate(part, axis=-1) for part in parts))
+        self._kept = []
+        self.mean, self.covariance = self._sums.finish()
+
+    def _add(self, block: Block) -> None:
+        features = self.basis.expand(block.values)
+        if np.isnan(features.sum()):
+            block = block.without_blank_rows()
+            self.blank_rows += features.shape[1] - len(block.index)
+            self.missing += np.isnan(block.values).sum(axis=1)
+            features = self.basis.expand(block.values)
+        self._sums.add(features)
+        self.rows += len(block.index)
+        self._kept.append(self._thinned(block))
+        while self.rows >> self._thinning > max(_SAMPLE_CELLS // len(self.low), _SAMPLE_ROWS):
+            self._thinning += 1
+            self._kept = [self._thinned(kept) for kept in self._kept]
+
+    def _thinned(self, block: Block) -> Block:
+        if not self._thinning:
+            return block
+        # Multiples of the golden ratio spread evenly, and fall in step with no period in the data.
+        return block.take(np.flatnonzero(block.index * 0.6180339887498949 % 1 < 0.5**self._thinning))
+
+
+def _rough_basis(variables: Sequence[Variable], low: Floats, high: Floats) -> Basis:
+    """Near enough to the data's own centre and scale for sums to neither cancel nor overflow."""
+    centre, reach = np.nan_to_num(low / 2 + high / 2), high / 2 - low / 2
+    scale = np.where(reach > 1e-300, reach, np.where(np.abs(centre) > 1e-300, np.abs(centre), 1.0))
+    return Basis(variables, centre, scale, is_idle=np.zeros(len(variables), bool))

@@ -1,0 +1,1 @@
+"""The default method: predict, project, descend on the potential, fit."""

@@ -1,0 +1,69 @@
+"""A short NoCurl prediction on the correlations, projected to a starting order."""
+
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from nocurl_core.arrays import Floats, Ints
+from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule
+from nocurl_core.hodge import potential_of
+from nocurl_core.jit import kernel
+from nocurl_core.moments.basis import Basis
+from nocurl_core.moments.dataset import Moments
+from nocurl_core.moments.links import strongest_links
+
+_LINKS = 9
+_STEPS = 10
+_LAST_PENALTY = 100.0
+_CUT = 0.2
+
+
+def starting_graph(moments: Moments, basis: Basis, rule: Rule, is_ruled: bool) -> Graph:
+    """The required edges, and an order that no choice of units, names or column order affects."""
+    d = len(rule)
+    numbers = np.flatnonzero(~basis.is_category)
+    columns, S = basis.start[numbers], moments.S[0]
+    links, totals = strongest_links(S, columns, min(_LINKS, max(len(numbers), 1)))
+    A = _predict(S, columns, links, np.argsort(totals.round(9), kind="stable"))
+    children, slots = np.nonzero(np.abs(A) > _CUT)
+    height = potential_of(d, numbers[links[children, slots]], numbers[children])
+    tie_break = np.empty(d)
+    tie_break[numbers] = totals
+    for node in np.flatnonzero(basis.is_category):
+        shares = moments.mean[basis.start[node] : basis.start[node + 1]]
+        height[node], tie_break[node] = -1, shares @ shares + (1 - shares.sum()) ** 2
+    # Nodes that may have fewer causes come first, which puts tiers and the past in order.
+    freedom = np.count_nonzero(rule != FORBIDDEN, axis=1) if is_ruled else np.zeros(d)
+    order = np.lexsort((tie_break.round(9), height, freedom))
+    children, parents = np.nonzero(rule == REQUIRED) if is_ruled else np.zeros((2, 0), np.int64)
+    return Graph.of(_respecting(order, parents, children), parents, children)
+
+
+def _respecting(order: Ints, parents: Ints, children: Ints) -> Ints:
+    """`order`, with each child raised above its parents."""
+    causes: dict[int, list[int]] = {}
+    for parent, child in zip(parents.tolist(), children.tolist(), strict=True):
+        causes.setdefault(child, []).append(parent)
+    height = np.argsort(order) * len(order)
+    for node in TopologicalSorter(causes).static_order():
+        height[node] = max([height[node], *(height[cause] + 1 for cause in causes.get(node, ()))])
+    return order[np.argsort(height[order], kind="stable")]
+
+
+@kernel
+def _predict(S: Floats, columns: Ints, links: Ints, turn: Ints) -> Floats:
+    """Coordinate descent on F(A) + λ·h(A) with λ rising. A[j, k] weighs links[j, k] → j.
+
+    h is cut to its first term, the cycles of two, so that a step is linear in the nodes.
+    """
+    A = np.zeros(links.shape)
+    for step in range(_STEPS):
+        penalty = _LAST_PENALTY * (step / (_STEPS - 1)) ** 2
+        for j in turn:
+            for k, i in enumerate(links[j]):
+                unexplained, reverse = S[columns[j], columns[i]], 0.0
+                for other in range(links.shape[1]):
+                    unexplained -= S[columns[i], columns[links[j, other]]] * A[j, other]
+                    reverse += A[i, other] * (links[i, other] == j)
+                A[j, k] = (unexplained + A[j, k]) / (1 + 2 * penalty * reverse**2) * (i != j)
+    return A
