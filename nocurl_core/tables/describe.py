@@ -1,17 +1,21 @@
 """Show how a table is read, before anything is learned from it."""
 
+import sys
+from math import isnan
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from nocurl_core.arrays import Floats
 from nocurl_core.errors import ParameterError
+from nocurl_core.lag_names import split_lags
 from nocurl_core.limits import Limits
 from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables.cells import BLANKS, MISSING
 from nocurl_core.tables.kinds import NUMBER
-from nocurl_core.tables.reader import OpenTable
+from nocurl_core.tables.reader import OpenTable, open_source
 from nocurl_core.tables.source import Batch, read_ahead
 
 
@@ -78,26 +82,49 @@ def _count_missing(batch: Batch, position: int, is_numeric: bool) -> int:
 def sample_rows(
     data: Any, options: ReadOptions, columns: list[str], count: int, limits: Limits | None = None
 ) -> dict[str, list[float | str | None]]:
-    """Up to `count` evenly spread rows of some columns: numbers, labels, and None where missing."""
-    table = OpenTable(
-        data, options.model_copy(update={"columns": columns, "exclude": None}), limits
-    )
+    """Up to `count` evenly spread rows of some columns: numbers, labels, and None where missing.
+
+    A name such as `x[t-1]` gives the column `x` one row earlier, in the order of time.
+    """
+    names = open_source(data, options, limits or Limits(), [], False).names
+    lagged = [name for name in columns if name not in names]
+    split = dict(zip([*names, *lagged], split_lags([*names, *lagged], sys.maxsize), strict=True))
+    wanted = {name: split[name] if name in lagged else (name, 0) for name in columns}
+    chosen = [column for column, _ in wanted.values()]
+    has_lags = any(lag for _, lag in wanted.values())
+    excluded = [name for name in options.exclude or [] if name not in chosen]
+    options = options.model_copy(update={"columns": chosen, "exclude": excluded})
+    table = OpenTable(data, options, limits, want_times=has_lags)
     for position, reason in table.reasons.items():
-        if table.names[position] in columns:
+        if table.names[position] in chosen:
             raise ParameterError(f"Column {table.names[position]!r} cannot be plotted: {reason}.")
-    # The number of rows is not known ahead, so the stride doubles whenever too many are held.
+
+    rows = _in_time_order(table) if has_lags else _thinned(table, 16 * max(count, 1))
+    picked = np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(np.int64)
+    index_of = {variable.name: index for index, variable in enumerate(table.variables)}
+    sample: dict[str, list[float | str | None]] = {}
+    for name, (column, lag) in wanted.items():
+        levels = table.variables[index_of[column]].levels
+        earlier = picked - min(lag, len(rows))
+        values = np.where(earlier < 0, np.nan, rows[earlier, index_of[column]]).tolist()
+        sample[name] = [None if isnan(v) else levels[int(v)] if levels else v for v in values]
+    return sample
+
+
+def _thinned(table: OpenTable, most: int) -> Floats:
+    """The number of rows is not known ahead, so the stride doubles whenever too many are held."""
     kept = np.empty((0, len(table.variables)))
     stride, seen = 1, 0
     for chunk in table.chunks():
         kept = np.concatenate([kept, chunk.values[-seen % stride :: stride]])
         seen += len(chunk.values)
-        while len(kept) > 16 * max(count, 1):
+        while len(kept) > most:
             kept, stride = kept[::2], 2 * stride
-    picked = kept[np.linspace(0, len(kept) - 1, min(count, len(kept))).round().astype(int)]
-    return {
-        variable.name: [
-            None if np.isnan(value) else variable.levels[int(value)] if variable.levels else value
-            for value in values
-        ]
-        for variable, values in zip(table.variables, picked.T.tolist(), strict=True)
-    }
+    return kept
+
+
+def _in_time_order(table: OpenTable) -> Floats:
+    chunks = list(table.chunks())
+    values = np.concatenate([chunk.values for chunk in chunks])
+    times = [chunk.times for chunk in chunks if chunk.times is not None]
+    return values[np.argsort(np.concatenate(times), kind="stable")] if times else values

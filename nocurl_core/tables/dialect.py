@@ -69,6 +69,9 @@ def find_delimiter(head: str) -> str:
     if 2 * most < len(bare) or most == 0 or _is_aligned_with_commas(bare, lines_with):
         return SPACES if _usual_width([len(line.split()) for line in bare]) > 1 else ","
     likely = [mark for mark, count in lines_with.items() if count >= 0.7 * most]
+    if likely[1:] == [","] and not re.search(r",\D|\D,", "\n".join(bare[1:])):
+        # Commas that stand only between digits belong to the numbers.
+        return likely[0]
     if len(likely) > 1:
         import clevercsv
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,10 @@ import polars as pl
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.tables.source import Batch, Kind, Source, rows_per_batch
+
+# A slice unpacks every page that it touches, so it spans whole row groups of the usual sizes.
+_SLICE_ROWS = 250_000
+_SLICE_BYTES = 2**29
 
 
 def to_batch(frame: pl.DataFrame, positions: Sequence[int]) -> Batch:
@@ -56,8 +61,16 @@ def from_file(path: Path, format: str, limits: Limits) -> Source:
     limits.check("max_unpacked_bytes", 8 * rows * len(schema))
 
     def frames(positions: list[int], step: int) -> Iterator[pl.DataFrame]:
-        chosen = lazy if len(positions) == len(schema) else lazy.select(pl.nth(positions))
-        yield from chosen.collect_batches(chunk_size=step)
+        # Polars' own streaming reads far ahead, so that its memory grows with the file.
+        size = max(min(_SLICE_ROWS, _SLICE_BYTES // (8 * len(positions))), step)
+        # It also loads a row group whole, however large, unless asked for few columns at a time.
+        groups = np.array_split(positions, min(len(positions), 6) if rows > size else 1)
+        parts = [
+            lazy if len(at) == len(schema) else lazy.select(pl.nth(at.tolist())) for at in groups
+        ]
+        for start in range(0, rows, size):
+            pieces = (part.slice(start, size).collect() for part in parts)
+            yield from reduce(pl.DataFrame.hstack, pieces).iter_slices(step)
 
     return _from_frames(format, schema, frames, limits)
 
@@ -82,8 +95,11 @@ def _from_frames(
             if dtypes[position] in awkward
         ]
         with _explained(format):
-            for frame in frames(positions, rows_per_batch(len(positions))):
-                yield to_batch(frame.with_columns(casts) if casts else frame, positions)
+            # No loop variable, which would keep one slice of a file while the next is read.
+            yield from map(
+                lambda frame: to_batch(frame.with_columns(casts) if casts else frame, positions),
+                frames(positions, rows_per_batch(len(positions))),
+            )
 
     return Source(format, schema.names(), batches, kinds)
 

@@ -34,6 +34,7 @@ _TIME_NAME = re.compile(
 _STAMP_NAME = re.compile(r"(?i)time[ _]?stamp|date[ _]?time").fullmatch
 # Quantities that an experiment may well step through as 1, 2, 3, …
 _DESIGN_NAME = re.compile(r"(?i)(^|[\W_])(dose|dosage|age|rank|level|size|depth|temp\w*)($|[\W_])")
+_HAS_DECIMALS = re.compile(r"(-?\d+[.,]\d*[1-9]\d*(\n|$)){4}").match
 _FEWEST_COUNTED_ROWS = 10
 _FEWEST_UNNAMED_COUNTED_ROWS = 100
 
@@ -62,7 +63,7 @@ def classify(
     verdicts: dict[int, Verdict] = {}
     tallies: dict[int, _Labels | _Spacing] = {}
     top = first.numbers[:16]
-    has_fraction = (np.floor(top) < top).any(axis=0).tolist()
+    has_fraction = (np.floor(top) < top).sum(axis=0).tolist()
     for position in wanted:
         name = source.names[position]
         stated = source.kinds.get(position)
@@ -95,7 +96,9 @@ def _may_be_time(name: str) -> bool:
 
 def _judge_text(name: str, first: Batch, position: int) -> "Verdict | _Labels | _Spacing":
     series = first.texts[position]
-    spread = series[:: len(series) // 24 + 1].to_list()
+    if _HAS_DECIMALS("\n".join(filter(None, series.head(6).to_list()))) and not _may_be_time(name):
+        return NUMBER
+    spread = series.gather_every(len(series) // 24 + 1).to_list()
     sample = [cell.strip() for cell in spread if cell and not cells.is_missing(cell.strip())]
     if len(sample) > 8 and all(map(cells.is_number, sample)):
         return _judge_numbers(name, _plain_numbers(first, position), position, False, text=True)
@@ -169,11 +172,7 @@ class _Labels:
             return Verdict("padding")
         present = {label: n for label, n in self.counts.items() if not cells.is_missing(label)}
         numbers = [count for label, count in present.items() if cells.is_number(label)]
-        if (
-            not present
-            or 2 * sum(numbers) > sum(present.values())
-            or (len(numbers) >= 5 and 2 * len(numbers) > len(present))
-        ):
+        if not present or _are_numbers(numbers, present):
             return NUMBER
         if 2 * sum(map(cells.is_timestamp, present)) > len(present):
             return Verdict("timestamp")
@@ -182,6 +181,14 @@ class _Labels:
         if levels > MOST_LEVELS or (levels > 2 and 2 * levels > filled):
             return Verdict("text")
         return Verdict("category", in_order(self.counts))
+
+
+def _are_numbers(numbers: list[int], present: dict[str, int]) -> bool:
+    """Whether the words in a column are bad cells among numbers. `numbers` are their counts."""
+    words = len(present) - len(numbers)
+    if words > MOST_LEVELS and 10 * words > len(present):
+        return False  # Codes, such as ticket numbers, of which some have letters.
+    return 2 * sum(numbers) > sum(present.values()) or len(numbers) > max(words, 4)
 
 
 @dataclass

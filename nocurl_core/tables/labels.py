@@ -62,6 +62,6 @@ def codes(batch: Batch, position: int, code_of: Mapping[str, int]) -> Floats:
     if position in batch.texts:
         series = batch.texts[position].fill_null("")
         mapping = {value: code(value) for value in series.unique()}
-        return series.replace_strict(mapping, return_dtype=float).to_numpy()
+        return series.replace_strict(mapping).to_numpy()
     values, inverse = np.unique(batch.column(position) + 0.0, return_inverse=True)
     return np.array([code(value) for value in values.tolist()])[inverse]

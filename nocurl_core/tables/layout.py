@@ -175,11 +175,10 @@ class _Page:
             (i + 1 for i, (a, b) in enumerate(pairwise(rows)) if b.line > a.line + 1), default=0
         )
         block = rows[start:]
-        if len(block) > 1 and _repeats(block[0].cells) and not _repeats(block[1].cells):
-            # Group names repeat side by side, and most of them do.
-            if 3 * len(set(block[0].cells)) <= 2 * len(block[0].cells) + 1:
-                return block[1]
-        return block[0]
+        top = block[0].cells
+        # Group names repeat side by side, and most of them do.
+        is_groups = _repeats(top) and 3 * len(set(top)) <= 2 * len(top)
+        return block[1] if is_groups and block[1:] and not _repeats(block[1].cells) else block[0]
 
     def _is_numbered_header(self, cells: list[str]) -> bool:
         """Rising whole numbers, such as years or 0, 1, 2, above rows that are not whole."""

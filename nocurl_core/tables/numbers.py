@@ -26,10 +26,10 @@ class NumberReader:
         usual = self._chosen or self._source.decimal
         values = _parse(text, usual or ".").reshape(len(texts), -1)
         rows = values.shape[1]
-        doubtful = np.isinf(values).any(axis=1) | (usual is None)
+        bad_cells = np.isinf(values).sum(axis=1)
         for index, position in enumerate(texts):
             mark = self._marks.get(position)
-            if mark is None and doubtful[index] and not self._chosen:
+            if mark is None and (usual is None or bad_cells[index]) and not self._chosen:
                 mark = self._settle(position, text.slice(index * rows, rows))
             if mark is not None and mark != (usual or "."):
                 values[index] = _parse(text.slice(index * rows, rows), mark)

@@ -17,7 +17,7 @@ from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables import documents, labels, memory
 from nocurl_core.tables.kinds import NUMBER, classify
 from nocurl_core.tables.selection import Selection
-from nocurl_core.tables.source import Batch, Source, check_unique, read_ahead, shorten
+from nocurl_core.tables.source import Batch, Source, check_unique, draining, read_ahead, shorten
 from nocurl_core.tables.table import Chunk, Table, Variable
 
 if TYPE_CHECKING:
@@ -43,9 +43,10 @@ def table_from_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> me
     return memory.Rows(columns, rows)
 
 
-def _open_source(
+def open_source(
     data: Any, options: ReadOptions, limits: Limits, labelled: list[str], want_times: bool
 ) -> Source:
+    """The table before its columns are judged. Those named in `labelled` stay as written."""
     if isinstance(data, np.ndarray):
         return memory.from_array(data, limits)
     if isinstance(data, str | os.PathLike):
@@ -82,7 +83,7 @@ class OpenTable:
     ) -> None:
         limits = limits or _DEFAULT_LIMITS
         labelled = [*(options.categorical or []), *filter(None, [condition_column])]
-        self.source = source = _open_source(data, options, limits, labelled, want_times)
+        self.source = source = open_source(data, options, limits, labelled, want_times)
         self._options = options
         if options.sheet is not None and not source.sheets:
             raise ParameterError("sheet is set, but the table is not a workbook. Remove it.")
@@ -155,7 +156,7 @@ class OpenTable:
         if self._rest is None:
             return self.source.batches(None)
         # The first pass goes on from the batches that were read to open the table.
-        batches, self._rest = chain(_draining(self._start), self._rest), None
+        batches, self._rest = chain(draining(self._start), self._rest), None
         return batches
 
     def _survey(self, positions: list[int]) -> Iterator[Batch]:
@@ -214,8 +215,3 @@ class OpenTable:
             f"Column {self.names[position]!r} has {shorten(value)} in row {above + row + 1}{line}, "
             f"which is not {what}. Correct or clear that cell, or {remedy}."
         )
-
-
-def _draining(batches: list[Batch]) -> Iterator[Batch]:
-    while batches:
-        yield batches.pop(0)

@@ -86,6 +86,12 @@ def shorten(text: str, most: int = 60) -> str:
     return repr(text if len(text) <= most else text[:most] + "…")
 
 
+def draining(items: list[Item]) -> Iterator[Item]:
+    """Iterate, and let go of each item."""
+    while items:
+        yield items.pop(0)
+
+
 def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
     """Make the next item in a thread while the caller works on this one."""
     iterator = iter(items)

@@ -2,7 +2,6 @@
 
 import bz2
 import codecs
-import gzip
 import lzma
 import re
 import zipfile
@@ -11,12 +10,22 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from isal import igzip, igzip_lib
+
 from nocurl_core.errors import DataError, LimitError
 from nocurl_core.limits import Limits
 from nocurl_core.notes import Note
 from nocurl_core.tables.source import add_note
 
-DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+DAMAGED: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    igzip_lib.IsalError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 _LONGEST_LINE = 64 * 2**20
 _WESTERN = ["cp1252", "cp1250", "mac_roman"]
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
@@ -36,7 +45,7 @@ def _open_zipped(path: Path) -> IO[bytes]:
 
 
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,
     b"\xfd7zXZ": lzma.open,
     b"PK\x03\x04": _open_zipped,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
