@@ -21,7 +21,9 @@ class Helpers:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._settings, self._blobs = settings, store.blobs
         self._folder = store.scratch.new_folder()
-        self._children = Children(settings.job_threads, self._folder.path, self._warm)
+        self._children = Children(
+            "nocurl-helper", settings.job_threads, self._folder.path, self._warm
+        )
         # Separate turns, so that slow tables hold up nobody who wants a result.
         self._reading, self._showing = CapacityLimiter(4), CapacityLimiter(2)
 

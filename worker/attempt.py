@@ -96,9 +96,11 @@ class Attempt:
                 self._consider_splitting()
 
         try:
-            share = tasks.parts(claim.job_id) if claim.kind == "join" else claim.resamples or None
-            arguments = source, claim.params, threads, self._settings.limits, share
-            output = self._child.call(compute.learn, *arguments, on_tick=tick)
+            if claim.kind == "join":
+                output = self._child.call(compute.join, tasks.parts(claim.job_id), on_tick=tick)
+            else:
+                arguments = source, claim.params, claim.resamples, threads, self._settings.limits
+                output = self._child.call(compute.learn, *arguments, on_tick=tick)
         except StopError as stop:
             return stop.outcome
         except ProblemError as error:

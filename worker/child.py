@@ -41,12 +41,13 @@ class ChildLostError(Exception):
 class Child:
     """A process that runs functions of this package. It ends when its parent does."""
 
-    def __init__(self, threads: int, spare: Path) -> None:
+    def __init__(self, label: str, threads: int, spare: Path) -> None:
+        """`label` shows in `ps`. A call may write to `spare`, which is removed after it."""
         self.spare = spare
         self.progress = Progress("starting", 0.0)
         self._popen = subprocess.Popen(
             # -P keeps a folder named `worker` in the current directory from being imported.
-            [sys.executable, "-P", "-c", "from worker.child_main import main; main()"],
+            [sys.executable, "-P", "-c", "from worker.child_main import main; main()", label],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
@@ -163,8 +164,10 @@ class Allowance:
 class Children:
     """Lends out warm children, and starts one whenever none is idle."""
 
-    def __init__(self, threads: int, folder: Path, warm: Callable[[Child], None]) -> None:
-        self._threads, self._folder, self._warm = threads, folder, warm
+    def __init__(
+        self, label: str, threads: int, folder: Path, warm: Callable[[Child], None]
+    ) -> None:
+        self._label, self._threads, self._folder, self._warm = label, threads, folder, warm
         self._idle: list[Child] = []
         self._all: set[Child] = set()
         self._is_closed = False
@@ -193,7 +196,7 @@ class Children:
                     return child
                 child.kill()
                 self._all.remove(child)
-            child = Child(self._threads, self._folder / new_id())
+            child = Child(self._label, self._threads, self._folder / new_id())
             self._all.add(child)
             return child
 

@@ -61,21 +61,26 @@ def warm_up(lock: Path) -> None:
 
 
 def learn(
-    source: Source, params: dict[str, Any], threads: int, limits: Limits, share: Any = None
+    source: Source, params: dict[str, Any], resamples: range, threads: int, limits: Limits
 ) -> bytes:
-    """The JSON of a result. `share` is a range of resamples, or the outputs of all such parts."""
-    from nocurl_core import learn
+    """The JSON of the result or, given some resamples, of that part of it."""
+    from nocurl_core.learn import learn_dag, learn_part
 
     options: dict[str, Any] = {"progress": Reporter(), "threads": threads, "limits": limits}
     with source.open() as path:
-        if share is None:
-            output = to_json(learn.learn_dag(path, **options, **params), inf_nan_mode="null")
-        elif isinstance(share, range):
-            output = to_json(learn.learn_part(path, share, **options, **params))
-        else:
-            parts = [from_json(part) for part in share]
-            result = learn.learn_from_parts(path, parts, **options, **params)
-            output = to_json(result, inf_nan_mode="null")
+        if resamples:
+            return _to_store(learn_part(path, resamples, **options, **params))
+        return _to_store(learn_dag(path, **options, **params))
+
+
+def join(parts: list[bytes]) -> bytes:
+    from nocurl_core.learn import join_parts
+
+    return _to_store(join_parts([from_json(part) for part in parts]))
+
+
+def _to_store(value: Any) -> bytes:
+    output = to_json(value)
     if len(output) > _MOST_RESULT_BYTES:
         raise ProblemError("limit_exceeded", "The result is too large to store. Lower bootstrap.")
     return output

@@ -5,6 +5,7 @@ tasks. A task that outstays its welcome there goes back to the queue, marked as 
 """
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from typing import Protocol
 from worker import compute
 from worker.attempt import Attempt, StopError
 from worker.child import Child, ChildLostError, Children
+from worker.machine import machine_id
 from worker.problems import ProblemError
 from worker.settings import Settings
 from worker.store import Store
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 _EXTRA_SLOT_STAY = 3
 # Loading compiled kernels takes less than this.
 _SLOW_START_SECONDS = 4
+_BEAT_SECONDS = 2
 
 
 class Signals(Protocol):
@@ -46,8 +49,9 @@ class Runner:
         self._store, self._settings = store, settings
         self._signals, self._on_room = signals, on_room
         self._folder = store.scratch.new_folder()
-        self._children = Children(settings.job_threads, self._folder.path, self._warm)
+        self._children = Children("nocurl-job", settings.job_threads, self._folder.path, self._warm)
         self._attempts: list[Attempt] = []
+        self._threads = settings.job_threads
         self._claiming = threading.Lock()
         self._is_warm = threading.Event()
         self._stopping = threading.Event()
@@ -87,7 +91,7 @@ class Runner:
             try:
                 if attempt.is_long:
                     self._on_room()
-                threads = 1 if is_extra else self._settings.job_threads
+                threads = 1 if is_extra else self._threads
                 outcome = attempt.run(threads, partial(self._tick, attempt), self._stopping)
             finally:
                 self._attempts.remove(attempt)
@@ -135,8 +139,16 @@ class Runner:
             self._stopping.wait(1)
         while not self._stopping.is_set():
             with suppress(*OUTAGE, OSError):
-                self._store.workers.report(self._folder.id, self._settings.slots)
-            self._stopping.wait(self._settings.lease_seconds / 4)
+                self._report()
+            self._stopping.wait(min(self._settings.lease_seconds / 4, _BEAT_SECONDS))
+
+    def _report(self) -> None:
+        settings = self._settings
+        sharing = self._store.workers.report(self._folder.id, machine_id(), settings.slots)
+        fair_share = max(1, (os.cpu_count() or 1) // sharing)
+        self._threads = settings.threads or min(settings.job_threads, fair_share)
+        if settings.health_file:
+            settings.health_file.touch()
 
     def wait_until_warm(self) -> None:
         while not self._is_warm.wait(0.1) and not self._stopping.is_set():

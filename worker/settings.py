@@ -1,12 +1,10 @@
 """The service's settings. Each is read from the environment variable NOCURL_<NAME>."""
 
 import math
-import os
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import psutil
 from platformdirs import user_data_path
 from pydantic import (
     BeforeValidator,
@@ -20,6 +18,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nocurl_core.limits import Limits
+from worker.machine import usable_cores, usable_memory
 
 _MOST_DEFAULT_THREADS = 4
 
@@ -35,19 +34,6 @@ def _split(value: Any) -> Any:
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 Size = Annotated[ByteSize, Field(gt=0)]
-
-
-def _container_limit(name: str) -> list[int]:
-    """The numbers in a cgroup file; none if it is absent or says "max"."""
-    with suppress(OSError, ValueError):
-        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
-    return []
-
-
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota, period = _container_limit("cpu.max") or (math.inf, 1)
-    return math.ceil(min(cores or 1, quota / period))
 
 
 class Settings(BaseSettings, Limits):
@@ -66,7 +52,7 @@ class Settings(BaseSettings, Limits):
     allow_unauthenticated: bool = False
     allowed_hosts: CommaList = []
 
-    cores: PositiveInt = Field(default_factory=_cores)
+    cores: PositiveInt = Field(default_factory=usable_cores)
     concurrency: PositiveInt | None = None
     threads: PositiveInt | None = None
 
@@ -80,6 +66,7 @@ class Settings(BaseSettings, Limits):
     lease_seconds: float = Field(15, ge=1)
     long_seconds: PositiveFloat = 2
 
+    health_file: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
 
@@ -101,10 +88,9 @@ class Settings(BaseSettings, Limits):
         """How many jobs a worker runs at once."""
         return self.concurrency or max(1, self.cores // self.job_threads)
 
-    @property
+    @cached_property
     def job_memory(self) -> int:
-        total: int = min([psutil.virtual_memory().total, *_container_limit("memory.max")])
-        return self.max_job_memory or total * 3 // 4 // self.slots
+        return self.max_job_memory or usable_memory() * 3 // 4 // self.slots
 
     @property
     def json_limit(self) -> int:

@@ -125,6 +125,7 @@ workers = Table(
     "workers",
     metadata,
     Column("id", Text, primary_key=True),
+    Column("machine", Text, nullable=False),
     Column("slots", Integer, nullable=False),
     Column("seen_at", Double, nullable=False),
 )

@@ -11,12 +11,16 @@ class Workers:
         self._database = database
         self._is_alive = workers.c.seen_at > NOW - lease_seconds
 
-    def report(self, worker_id: str, slots: int) -> None:
+    def report(self, worker_id: str, machine: str, slots: int) -> int:
+        """Say that a worker is alive. Returns the slots of all workers on its machine."""
         with self._database.write() as connection:
             seen = update(workers).filter_by(id=worker_id).values(seen_at=NOW)
             if not connection.execute(seen).rowcount:
                 connection.execute(delete(workers).where(~self._is_alive))
-                connection.execute(insert(workers).values(id=worker_id, slots=slots, seen_at=NOW))
+                row = {"id": worker_id, "machine": machine, "slots": slots, "seen_at": NOW}
+                connection.execute(insert(workers).values(row))
+            beside = select(workers.c.slots).filter_by(machine=machine).where(self._is_alive)
+            return sum(connection.scalars(beside))
 
     def remove(self, worker_id: str) -> None:
         with self._database.write() as connection:

@@ -73,6 +73,7 @@ def upgrade() -> None:
     op.create_table(
         "workers",
         sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("machine", sa.Text, nullable=False),
         sa.Column("slots", sa.Integer, nullable=False),
         sa.Column("seen_at", sa.Double, nullable=False),
     )
