@@ -25,6 +25,7 @@ export async function request(method, path, options = {}) {
     const reply = await send(method, path, key, options);
     if (reply.status === 401 && (await replaceKey(key))) continue;
     if (reply.status === 401) throw new ApiError(401, "This service needs a key.");
+    if (reply.status === 204) return null;
     const isJson = reply.response.type.includes("json");
     if (reply.status >= 400) {
       const problem = isJson ? JSON.parse(await reply.response.text()) : {};
@@ -33,9 +34,7 @@ export async function request(method, path, options = {}) {
         problem.detail ?? `The service answered with status ${reply.status}.`,
       );
     }
-    return options.as === "blob" || !isJson
-      ? reply.response
-      : JSON.parse(await reply.response.text());
+    return options.as === "blob" ? reply.response : JSON.parse(await reply.response.text());
   }
 }
 

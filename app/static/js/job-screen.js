@@ -10,6 +10,17 @@ import { html } from "./ui/dom.js";
 import { capitalized, percent } from "./ui/format.js";
 
 const RETRY_MS = 2000;
+const PHASES = new Map([
+  ["queued", "Waiting for a worker"],
+  ["read", "Reading the table"],
+  ["predict", "Sketching a first graph"],
+  ["pilot", "Sketching a first graph"],
+  ["model", "Looking for curves"],
+  ["descend", "Refining the graph"],
+  ["orient", "Settling directions"],
+  ["fit", "Fitting the weights"],
+  ["bootstrap", "Resampling for confidence"],
+]);
 
 export async function jobScreen({ id, show, signal }) {
   let job = await get(`jobs/${id}`, {}, { signal });
@@ -47,10 +58,7 @@ async function follow(job, show, signal) {
     ),
   );
   while (!hasEnded(job)) {
-    const text =
-      job.state === "queued"
-        ? "Waiting for a worker"
-        : capitalized(job.progress.phase || "starting");
+    const text = PHASES.get(job.progress.phase) ?? capitalized(job.progress.phase);
     if (phase.textContent !== text) phase.textContent = text;
     progress.value = job.progress.fraction;
     share.textContent = percent(job.progress.fraction);

@@ -1,6 +1,8 @@
 // Pan and zoom, by drag, wheel and pinch.
 
-const MARGIN = 28;
+const MARGIN = 20;
+// Room for the switch that floats over the picture.
+const HEADROOM = 32;
 const LARGEST_FIT = 1.25;
 const LARGEST = 3;
 const READABLE = 0.7;
@@ -43,7 +45,11 @@ export class Camera {
     this.#content = content;
     const { width, height } = this.frame;
     const scale = this.#fittingScale();
-    this.#set((width - content.width * scale) / 2, (height - content.height * scale) / 2, scale);
+    this.#set(
+      (width - content.width * scale) / 2,
+      (height + HEADROOM - content.height * scale) / 2,
+      scale,
+    );
     this.#fitted = true;
   }
 
@@ -79,7 +85,7 @@ export class Camera {
     return Math.min(
       LARGEST_FIT,
       room(width) / this.#content.width,
-      room(height) / this.#content.height,
+      room(height - HEADROOM) / this.#content.height,
     );
   }
 

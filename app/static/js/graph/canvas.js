@@ -12,7 +12,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 export class Canvas {
   #scene = svg("g");
   #shapes = new Map(); // A variable's name, or an edge, to its element.
-  #centres = new Map();
+  #centres = null;
   #tabStop = null;
   #onselect;
 
@@ -52,7 +52,7 @@ export class Canvas {
   }
 
   get isBlank() {
-    return this.#shapes.size === 0;
+    return this.#centres === null;
   }
 
   hasDrawn(graph) {

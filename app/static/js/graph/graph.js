@@ -1,5 +1,8 @@
 // Questions about a result's graph. Names are keys of Maps only, so any name is safe.
 
+// Past this many variables and edges, a picture of the whole is too small to read.
+const LARGE = 130;
+
 export class Graph {
   #into;
   #outOf;
@@ -9,6 +12,10 @@ export class Graph {
     this.edges = edges.toSorted((a, b) => b.strength - a.strength);
     this.#into = Map.groupBy(this.edges, (edge) => edge.target);
     this.#outOf = Map.groupBy(this.edges, (edge) => edge.source);
+  }
+
+  get isLarge() {
+    return this.order.length + this.edges.length > LARGE;
   }
 
   into(name) {
@@ -27,27 +34,32 @@ export class Graph {
     return new Graph(this.order, this.edges.filter(keep));
   }
 
+  only(names, edges) {
+    const kept = new Set(names);
+    return new Graph(
+      this.order.filter((name) => kept.has(name)),
+      [...new Set(edges)],
+    );
+  }
+
   /** The given variables, and the causes and effects within `steps` edges of them. */
   around(names, steps) {
-    const edges = new Set();
-    const kept = new Set(names);
+    const edges = [];
+    const kept = [];
     for (const [next, end] of [
       [(name) => this.into(name), "source"],
       [(name) => this.outOf(name), "target"],
     ]) {
       const distance = new Map(names.map((name) => [name, 0]));
       for (const [name, taken] of distance) {
-        kept.add(name);
+        kept.push(name);
         for (const edge of taken < steps ? next(name) : []) {
-          edges.add(edge);
+          edges.push(edge);
           if (!distance.has(edge[end])) distance.set(edge[end], taken + 1);
         }
       }
     }
-    return new Graph(
-      this.order.filter((name) => kept.has(name)),
-      [...edges],
-    );
+    return this.only(kept, edges);
   }
 }
 

@@ -12,12 +12,12 @@ export function legend(edges) {
       "li",
       svg(
         "svg",
-        { viewBox: "0 -6 26 12", "aria-hidden": true, class: kind },
+        { viewBox: "0 -6 34 12", "aria-hidden": true, class: kind },
         edgeShape(
           { ...PLAIN, ...changes },
           [
             [0, 0],
-            [26, 0],
+            [34, 0],
           ],
           false,
         ),
@@ -29,7 +29,7 @@ export function legend(edges) {
     { "aria-label": "Legend" },
     entry("Raises", {}),
     entry("Lowers", { weight: -1 }),
-    edges.some((edge) => signOf(edge) === "varies") && entry("No one sign", { weight: null }),
+    edges.some((edge) => signOf(edge) === "varies") && entry("Mixed", { weight: null }),
     entry("Direction open", { oriented: false }, "neutral"),
     entry("Stronger", { strength: 1 }, "neutral"),
     edges[0]?.confidence !== undefined && entry("Less confident", { confidence: 0.1 }, "neutral"),

@@ -7,6 +7,8 @@ const HEIGHT = 32;
 const PADDING = 12;
 const WIDEST_LABEL = 190;
 const HEAD = 9;
+// How far an edge runs straight out of a node, and into its head.
+const LEAD = 12;
 
 const ruler = document.createElement("canvas").getContext("2d");
 // As `.node text` in graph.css.
@@ -67,20 +69,22 @@ export function edgeShape(edge, route, downward) {
   );
 }
 
-/** Straight through layers, and in an S between them. */
-function pathThrough(points, downward) {
+/** A B-spline guided by the route, which leaves and meets its nodes square on. */
+function pathThrough(route, downward) {
   const along = downward ? 1 : 0;
-  const last = points.length - 1;
-  // The last S ends at the arrow's head, unless a wider node in the layer is in its way.
-  if (points[last][along] < points[last - 1][along]) points[last - 1] = points[last];
-  const step = ([x, y], index) => {
-    if (index === 0) return `M${x} ${y}`;
-    if (index % 2) return `L${x} ${y}`;
-    const [fromX, fromY] = points[index - 1];
-    const middle = (points[index - 1][along] + points[index][along]) / 2;
-    return downward
-      ? `C${fromX} ${middle} ${x} ${middle} ${x} ${y}`
-      : `C${middle} ${fromY} ${middle} ${y} ${x} ${y}`;
-  };
-  return points.map(step).join("");
+  const ahead = (point, distance) => point.with(along, point[along] + distance);
+  const [first, last] = [route[0], route.at(-1)];
+  // Near the ends, only the steps that get past a longer node in the same layer are needed.
+  const inner = route
+    .slice(1, -1)
+    .filter((point) => point[along] > first[along] + LEAD && point[along] < last[along] - LEAD);
+  const guides = [first, ahead(first, LEAD), ...inner, ahead(last, -LEAD), last];
+  const mix = (a, b, share) => a.map((value, axis) => value + (b[axis] - value) * share);
+  let path = `M${first}`;
+  for (let index = 1; index < guides.length; index++) {
+    const [from, to, next] = guides.slice(index - 1, index + 2);
+    const handle = mix(from, to, 2 / 3);
+    path += `C${mix(from, to, 1 / 3)} ${handle} ${next ? mix(handle, mix(to, next, 1 / 3), 0.5) : to}`;
+  }
+  return path;
 }

@@ -13,7 +13,11 @@ import { scatterPlot } from "./plot.js";
 export function edgeDetails(context, edge) {
   const levels = new Map(Object.entries(context.result.levels ?? {}));
   return [
-    html("header", html("h2", edgeName(edge)), html("p.hint", meaning(edge, levels))),
+    html(
+      "header",
+      html("h2", edgeName(edge)),
+      html("p.hint", !edge.oriented && "If it runs this way: ", meaning(edge, levels)),
+    ),
     !edge.oriented &&
       notice(
         "warning",
@@ -61,8 +65,8 @@ function figure(edge, evidence) {
   const { element, outside } = scatterPlot(evidence, signOf(edge));
   const caption = [
     `${whole(evidence.points.length)} rows`,
-    evidence.adjusted && ", with the other direct causes held fixed",
-    evidence.fit && ", and the fit",
+    evidence.fit && " and the fit",
+    evidence.adjusted && ", other causes held fixed",
     outside > 0 ? `. Off the scale: ${outside}.` : ".",
   ];
   return html("figure", element, html("figcaption.hint", caption));
@@ -82,7 +86,7 @@ function overrule({ result, corrections, signal }, edge) {
   ];
   if (!isPast(edge.source)) {
     choices.push(
-      ["Reverse", "Require the other direction", [rule("required", b, a)]],
+      ["Reverse", "Require the opposite", [rule("required", b, a)]],
       ["Unlink", "Rule out both directions", [rule("forbidden", a, b), rule("forbidden", b, a)]],
     );
   }

@@ -1,11 +1,14 @@
 // The inspector while nothing is selected.
 
-import { notice } from "../ui/controls.js";
+import { noteList, notice, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { edgeList } from "./edge-list.js";
 
-export function overview({ graph, select }) {
+const MOST_NOTES = 2;
+const MOST_HUBS = 5;
+
+export function overview({ result, graph, select }) {
   if (!graph.edges.length) {
     return [
       html("header", html("h2", "No edges found")),
@@ -13,6 +16,7 @@ export function overview({ graph, select }) {
         "info",
         "No variable tells enough about another to earn an edge. More rows, or a lower sparsity, may show weak links.",
       ),
+      firstNotes(result.notes),
     ];
   }
   const open = graph.edges.filter((edge) => !edge.oriented);
@@ -27,13 +31,43 @@ export function overview({ graph, select }) {
         "Select a variable for its causes and effects, or an edge for the data behind it.",
       ),
     ),
+    firstNotes(result.notes),
+    graph.isLarge && hubs(graph, select),
     edgeList("Strongest edges", graph.edges, select, strength),
     edgeList("Directions that the data leaves open", open, select, strength),
-    lone.length > 0 &&
-      html("p.hint", `${count(lone.length, "variable")} with no edge, set under the graph.`),
+    lone.length > 0 && html("p.hint", `${count(lone.length, "variable")} with no edge.`),
     html(
       "p.hint",
       "The graph assumes that there is no feedback, and that no common cause is missing from the table.",
     ),
   ];
+}
+
+function firstNotes(notes) {
+  const more = notes.length - MOST_NOTES;
+  return (
+    notes.length > 0 &&
+    html(
+      "section",
+      noteList(notes.slice(0, MOST_NOTES)),
+      more > 0 && html("p.hint", `${more} more under Notes.`),
+    )
+  );
+}
+
+/** Places to start from in a graph that is too large to read whole. */
+function hubs(graph, select) {
+  const degrees = graph.order.map((name) => [name, graph.touching(name).length]);
+  const row = ([name, degree]) =>
+    html(
+      "li",
+      html(
+        "button.row",
+        { onclick: () => select(name) },
+        html("span.clipped", variable(name)),
+        html("span.figure", count(degree, "edge")),
+      ),
+    );
+  const busiest = degrees.sort((a, b) => b[1] - a[1]).slice(0, MOST_HUBS);
+  return html("section", html("h3", "Most connected"), html("ul.rows", busiest.map(row)));
 }

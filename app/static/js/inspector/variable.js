@@ -27,14 +27,14 @@ export function variableDetails({ job, result, graph, select, signal }, name) {
     ),
     totals(
       "Causes",
-      "Total effect of one unit more of each, along all paths.",
+      "The total effect of one unit more of each.",
       "drivers",
       { target: name },
       "source",
     ),
     totals(
       "Effects",
-      "Total effect on each of one unit more of this variable.",
+      "The total effect on each of one unit more.",
       "consequences",
       { source: name },
       "target",
@@ -58,10 +58,14 @@ function effectList(effects, end, select) {
         html(
           "summary.row",
           html("span.clipped", { title: effect[end] }, variable(effect[end])),
-          !effect.determined &&
-            html("span.badge", { title: "It depends on an open direction" }, "unsure"),
-          bar(effect.importance, sign),
-          html("span.figure", figure),
+          effect.paths.length
+            ? [
+                !effect.determined &&
+                  html("span.badge", { title: "It depends on an open direction" }, "unsure"),
+                bar(effect.importance, sign),
+                html("span.figure", figure),
+              ]
+            : html("span.hint", "if an open edge turns"),
         ),
         html(
           "div.explanation",

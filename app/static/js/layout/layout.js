@@ -6,6 +6,9 @@ import { place } from "./placement.js";
 
 const PART_GAP = 40;
 const LONE_GAP = 14;
+const ROOMIER = [3, 2, 1.4];
+// A drawing may shrink this much, for the sake of more air.
+const SHRINKAGE = 0.92;
 
 /**
  * `nodes` are {name, width, height} in topological order; `edges` have a source and a target name.
@@ -16,8 +19,18 @@ export function layOut(nodes, edges, frame) {
   const lone = parts.filter((part) => !part.edges.length).map((part) => part.nodes[0]);
   const joined = parts.filter((part) => part.edges.length).map(arrange);
   const scale = (drawing) => Math.min(frame.width / drawing.width, frame.height / drawing.height);
-  const [down, right] = [true, false].map((downward) => draw(joined, lone, downward, frame));
-  return scale(down) > scale(right) ? down : right;
+  const drawWith = (style) => draw(joined, lone, frame, { spacing: 1, stretch: 1, ...style });
+  const [down, right] = [true, false].map((downward) => drawWith({ downward }));
+  const tight = scale(down) > scale(right) ? down : right;
+
+  // Spend the frame's spare room on wider gaps, in whichever direction it has some.
+  const { downward } = tight;
+  const isTall = tight.height / tight.width > frame.height / frame.width;
+  for (const factor of ROOMIER) {
+    const roomy = drawWith({ downward, [isTall === downward ? "spacing" : "stretch"]: factor });
+    if (scale(roomy) >= SHRINKAGE * Math.min(1, scale(tight))) return roomy;
+  }
+  return tight;
 }
 
 function connectedParts(nodes, edges) {
@@ -45,13 +58,13 @@ function arrange({ nodes, edges }) {
 }
 
 /** Set the parts in rows, largest first, and the unconnected nodes under them. */
-function draw(parts, lone, downward, frame) {
+function draw(parts, lone, frame, { downward, ...gaps }) {
   const toXY = ([along, across]) => (downward ? [across, along] : [along, across]);
   const boxes = parts.map(({ nodes, edges, slots }) => {
     const sizes = nodes.map(({ width, height }) =>
       downward ? { along: height, across: width } : { along: width, across: height },
     );
-    const { extent, centres, routes } = place(slots, sizes);
+    const { extent, centres, routes } = place(slots, sizes, gaps);
     const [width, height] = toXY(extent);
     return { width, height, nodes, edges, centres, routes };
   });

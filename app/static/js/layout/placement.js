@@ -8,18 +8,18 @@ const SWEEPS = 24;
 
 /**
  * `sizes` holds each node's {along, across}. Returns each node's centre and each edge's route as
- * [along, across] points. Steps of a route alternate: between two layers, then through a layer.
+ * [along, across] points. `spacing` and `stretch` multiply the gaps within and between layers.
  */
-export function place({ layers, nodeSlots, chains }, sizes) {
+export function place({ layers, nodeSlots, chains }, sizes, { spacing, stretch }) {
   const breadthOf = (slot) => (slot.node === null ? 0 : sizes[slot.node].across);
-  const breadth = spreadAcross(layers, breadthOf);
+  const breadth = spreadAcross(layers, breadthOf, spacing);
 
   // Edges that travel far sideways need more room between layers, or they lie on each other.
   const bands = [];
   let length = 0;
   for (const layer of layers) {
     const shifts = layer.flatMap((slot) => slot.before.map((end) => end.across - slot.across));
-    if (bands.length) length += LAYER_GAP + Math.max(0, ...shifts.map(Math.abs)) / 12;
+    if (bands.length) length += stretch * (LAYER_GAP + Math.max(...shifts.map(Math.abs), 0) / 12);
     const depth = Math.max(...layer.map((slot) => sizes[slot.node]?.along ?? 0));
     bands.push({ start: length, middle: length + depth / 2, end: length + depth });
     length += depth;
@@ -37,11 +37,13 @@ export function place({ layers, nodeSlots, chains }, sizes) {
   const route = (chain) =>
     chain.flatMap((slot, index) => {
       const { start, middle, end } = bands[slot.layer];
-      if (slot.node === null)
-        return [
-          [start, slot.across],
-          [end, slot.across],
-        ];
+      if (slot.node === null) {
+        // Beside a node an edge must keep its line for the node's whole length; elsewhere it can bend.
+        const besideNode = [-1, 1].some(
+          (side) => sizes[layers[slot.layer][slot.rank + side]?.node],
+        );
+        return (besideNode ? [start, end] : [middle]).map((along) => [along, slot.across]);
+      }
       const half = sizes[slot.node].along / 2;
       if (index === 0) {
         const across = port(slot, slot.after, chain[1]);
@@ -65,14 +67,14 @@ export function place({ layers, nodeSlots, chains }, sizes) {
 }
 
 /** Pull each slot toward the slots that it joins, keeping order and gaps. Returns the breadth. */
-function spreadAcross(layers, breadthOf) {
+function spreadAcross(layers, breadthOf, spacing) {
   const packed = layers.map((layer) => {
     let offset = 0;
     return layer.map((slot, rank) => {
       const previous = layer[rank - 1];
       if (!previous) return 0;
       const gap = slot.node === null && previous.node === null ? EDGE_GAP : NODE_GAP;
-      return (offset += (breadthOf(previous) + breadthOf(slot)) / 2 + gap);
+      return (offset += (breadthOf(previous) + breadthOf(slot)) / 2 + gap * spacing);
     });
   });
   layers.forEach((layer, index) => {

@@ -1,7 +1,6 @@
 // The Graph tab: holds the selection and the filters, and keeps picture and inspector in step.
 
 import { Canvas, ZOOM_STEP } from "../graph/canvas.js";
-import { Graph } from "../graph/graph.js";
 import { legend } from "../graph/legend.js";
 import { edgeDetails } from "../inspector/edge.js";
 import { overview } from "../inspector/overview.js";
@@ -11,9 +10,6 @@ import { fill, html } from "../ui/dom.js";
 import { count, percent, whole } from "../ui/format.js";
 import { namePicker } from "../ui/picker.js";
 
-// Past this many variables and edges the whole graph is too small to read, so a selection is
-// shown with only its neighbours, and a filter draws what is left afresh.
-const LARGE = 130;
 // Past this many edges a drawing is slow and shows nothing, so only the strongest are drawn.
 const MOST_DRAWN = 1200;
 const SCOPES = [
@@ -29,6 +25,7 @@ export class Explorer {
   #status = html("p.hint", { role: "status" });
   #least = { strength: 0, confidence: 0 };
   #selected = null;
+  #centre = null; // The variables whose surroundings are shown.
   #details = null;
   #large;
   #steps;
@@ -38,7 +35,8 @@ export class Explorer {
   constructor(context) {
     this.#context = context;
     const { graph, signal } = context;
-    this.#large = graph.order.length + graph.edges.length > LARGE;
+    // In a large graph a selection is shown with only its neighbours, and a filter draws afresh.
+    this.#large = graph.isLarge;
     this.#steps = this.#large ? 1 : null;
     this.element = this.#build();
     this.#showDetails();
@@ -59,9 +57,13 @@ export class Explorer {
     if (item === this.#selected && !reveal) return;
     const hadFocus = this.#inspector.contains(document.activeElement);
     this.#selected = item;
-    this.#update(this.#steps !== null);
+    // An edge among a variable's surroundings is selected in place, so the picture does not jump.
+    const stays =
+      isEdge(item) && this.#centre !== null && this.#canvas.hasDrawn({ order: [], edges: [item] });
+    if (!stays) this.#centre = item === null ? null : endsOf(item);
+    this.#update(!stays && this.#steps !== null);
     this.#showDetails();
-    if (reveal && item !== null) this.#canvas.reveal(item.target ?? item);
+    if (reveal && item !== null) this.#canvas.reveal(endsOf(item).at(-1));
     if (focus || hadFocus) this.#inspector.focus({ preventScroll: true });
   }
 
@@ -70,6 +72,7 @@ export class Explorer {
     const { camera } = this.#canvas;
     this.#scope = segmented("Show", SCOPES, this.#steps, (steps) => {
       this.#steps = steps;
+      this.#centre = endsOf(this.#selected);
       this.#update(true);
     });
     const find = (name) => this.select(name, { reveal: true });
@@ -118,29 +121,43 @@ export class Explorer {
     return html("label.slider", label, input, shown);
   }
 
-  #update(afresh) {
+  /** The part of the graph that passes the filters and lies in the chosen scope. */
+  #chosenPart() {
     const { graph } = this.#context;
-    const selected = this.#selected;
+    const { strength, confidence } = this.#least;
     const passing = graph.withEdges(
       (edge) =>
-        edge === selected ||
-        (edge.strength >= this.#least.strength && (edge.confidence ?? 1) >= this.#least.confidence),
+        edge === this.#selected ||
+        (edge.strength >= strength && (edge.confidence ?? 1) >= confidence),
     );
-    const isVariable = typeof selected === "string";
-    const centre = isVariable ? [selected] : selected && [selected.source, selected.target];
-    const scoped = centre && this.#steps !== null ? passing.around(centre, this.#steps) : passing;
-    const shown = scoped.withEdges((edge, rank) => rank < MOST_DRAWN || edge === selected);
-    const related = isVariable
-      ? shown.around(centre, Infinity)
-      : centre && new Graph(centre, [selected]);
+    const ends = this.#selected === null ? [] : endsOf(this.#selected);
+    if (this.#centre !== null && this.#steps !== null) {
+      const { order, edges } = passing.around(this.#centre, this.#steps);
+      return passing.only(
+        [...order, ...ends],
+        isEdge(this.#selected) ? [...edges, this.#selected] : edges,
+      );
+    }
+    if (!this.#large || passing.edges.length === graph.edges.length) return passing;
+    return passing.only([...passing.edges.flatMap(endsOf), ...ends], passing.edges);
+  }
+
+  #update(afresh) {
+    const selected = this.#selected;
+    const chosen = this.#chosenPart();
+    const shown = chosen.withEdges((edge, rank) => rank < MOST_DRAWN || edge === selected);
+    let related = null;
+    if (isEdge(selected)) related = shown.only(endsOf(selected), [selected]);
+    else if (selected !== null) related = shown.around([selected], Infinity);
 
     if (afresh || !this.#canvas.hasDrawn(shown)) this.#canvas.draw(shown);
-    this.#canvas.mark(shown, selected, this.#steps === null ? related : null);
+    this.#canvas.mark(shown, selected, related);
     this.#scope.hidden = selected === null;
-    const which = shown.edges.length < scoped.edges.length ? "The strongest" : "Showing";
+    const total = this.#context.graph.edges.length;
+    const which = shown.edges.length < chosen.edges.length ? "The strongest" : "Showing";
     this.#status.textContent =
-      shown.edges.length < graph.edges.length
-        ? `${which} ${whole(shown.edges.length)} of ${count(graph.edges.length, "edge")}`
+      shown.edges.length < total
+        ? `${which} ${whole(shown.edges.length)} of ${count(total, "edge")}`
         : "";
   }
 
@@ -153,8 +170,7 @@ export class Explorer {
       select: (item) => this.select(item, { reveal: true }),
     };
     const item = this.#selected;
-    const details =
-      item === null ? overview : typeof item === "string" ? variableDetails : edgeDetails;
+    const details = item === null ? overview : isEdge(item) ? edgeDetails : variableDetails;
     const close =
       item !== null && iconButton("close", "Clear the selection", () => this.select(null));
     fill(this.#inspector, details(context, item), close).scrollTop = 0;
@@ -173,4 +189,12 @@ export class Explorer {
       this.element.querySelector("[role=combobox]").focus();
     }
   }
+}
+
+function isEdge(item) {
+  return item !== null && typeof item === "object";
+}
+
+function endsOf(item) {
+  return isEdge(item) ? [item.source, item.target] : [item];
 }

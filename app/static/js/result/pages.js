@@ -1,6 +1,6 @@
 // The plain tabs of a result: Order, Notes and Run.
 
-import { facts, notice, showInSteps, variable } from "../ui/controls.js";
+import { facts, noteList, showInSteps, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { capitalized, number, whole } from "../ui/format.js";
 
@@ -42,13 +42,7 @@ export function notesPage(notes) {
   );
 }
 
-export function noteList(notes) {
-  return html(
-    "ul.stack.notes",
-    notes.map((note) => html("li", notice("info", note.message))),
-  );
-}
-
+/** The scales, one for each variable, are left to the downloads. */
 export function runPage(job, { params, diagnostics }) {
   const given = Object.entries(params).filter(([, value]) => value !== null);
   const request = { dataset_id: job.dataset_id, params: Object.fromEntries(given) };
@@ -57,7 +51,7 @@ export function runPage(job, { params, diagnostics }) {
     html(
       "div.card.stack",
       html("h2", "How the run went"),
-      facts([["Job", job.id], ...flatten(diagnostics)]),
+      facts([["Job", job.id], ...flatten({ ...diagnostics, scales: null })]),
     ),
     html(
       "div.card.stack",

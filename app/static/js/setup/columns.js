@@ -1,5 +1,6 @@
 // The table of columns: how each was read, whether to use it, and whether it is a category.
 
+import { get } from "../api.js";
 import { searchBox, select, showInSteps, variable } from "../ui/controls.js";
 import { fill, html } from "../ui/dom.js";
 import { percent, whole } from "../ui/format.js";
@@ -7,7 +8,9 @@ import { isVariable } from "./draft.js";
 
 const STEP = 50;
 const SEARCHABLE = 15;
-const MOST_LEVELS_NAMED = 4;
+const VALUES_SHOWN = 4;
+// A sample costs a pass over the whole file.
+const MOST_BYTES_PREVIEWED = 100e6;
 const TYPES = {
   number: "Number",
   category: "Category",
@@ -17,7 +20,7 @@ const TYPES = {
   nested: "Nested",
 };
 
-export function columnsCard(draft, rows) {
+export function columnsCard(draft, dataset) {
   const tally = html("span.hint", { role: "status" });
   const all = html("input", {
     type: "checkbox",
@@ -27,6 +30,7 @@ export function columnsCard(draft, rows) {
   const body = html("tbody");
   const footer = html("div");
   const rowUpdates = new Set();
+  const examples = new Map();
   let listed = draft.columns;
 
   function tickAll() {
@@ -55,7 +59,7 @@ export function columnsCard(draft, rows) {
     const more = showInSteps(
       body,
       listed,
-      (column) => columnRow(draft, column, rows, rowUpdates),
+      (column) => columnRow(draft, column, { rows: dataset.rows, examples, rowUpdates }),
       STEP,
     );
     fill(footer, listed.length ? more : html("p.hint", "No column matches."));
@@ -64,6 +68,10 @@ export function columnsCard(draft, rows) {
 
   draft.addEventListener("columns", update);
   list("");
+  loadExamples(dataset).then((found) => {
+    for (const [name, values] of found) examples.set(name, values);
+    update();
+  });
   const head = html(
     "tr",
     html("th", all),
@@ -81,7 +89,21 @@ export function columnsCard(draft, rows) {
   );
 }
 
-function columnRow(draft, column, rows, rowUpdates) {
+/** A few values of the first numeric columns, by which a misread decimal mark shows at once. */
+async function loadExamples({ id, bytes, columns }) {
+  const names = columns
+    .filter(({ type, used }) => type === "number" && used)
+    .slice(0, STEP)
+    .map(({ name }) => name);
+  if (bytes > MOST_BYTES_PREVIEWED || !names.length) return [];
+  // The settings work without them, so a failure here is not worth the user's attention.
+  const reply = await get(`datasets/${id}/sample`, { columns: names, count: VALUES_SHOWN }).catch(
+    () => ({ columns: {} }),
+  );
+  return Object.entries(reply.columns);
+}
+
+function columnRow(draft, column, { rows, examples, rowUpdates }) {
   const { name, type, missing } = column;
   const toggle = (set, on) => (on ? set.add(name) : set.delete(name));
   const tick = html("input", {
@@ -132,7 +154,7 @@ function columnRow(draft, column, rows, rowUpdates) {
     row.classList.toggle("unused", !tick.checked);
     remark.textContent = isCondition
       ? "Labels each row's condition"
-      : remarkOn(column, tick.checked);
+      : remarkOn(column, tick.checked, examples.get(name));
   };
   rowUpdates.add(update);
   update();
@@ -143,11 +165,12 @@ function share(value) {
   return value < 0.01 ? "(<1%)" : `(${percent(value)})`;
 }
 
-function remarkOn(column, ticked) {
+function remarkOn(column, ticked, examples = []) {
   if (!ticked && !isVariable(column)) return `Left out: ${column.reason}`;
-  if (!column.levels) return "";
-  const more = column.levels.length - MOST_LEVELS_NAMED;
-  return (
-    column.levels.slice(0, MOST_LEVELS_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "")
-  );
+  if (!column.levels) {
+    const values = examples.filter((value) => value !== null);
+    return values.map((value) => Number(value.toPrecision(8))).join(" · ");
+  }
+  const more = column.levels.length - VALUES_SHOWN;
+  return column.levels.slice(0, VALUES_SHOWN).join(" · ") + (more > 0 ? ` and ${more} more` : "");
 }

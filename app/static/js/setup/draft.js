@@ -2,6 +2,9 @@
 
 import { rulesOf, withRules } from "../rules.js";
 
+// As a wildcard, it claims only the variables that no tier names.
+export const OTHERS = "*";
+
 /** Fires "columns" when the columns in use, or their roles, change. */
 export class Draft extends EventTarget {
   /** Parameters that the page has no control for are passed on as they came. */
@@ -22,7 +25,8 @@ export class Draft extends EventTarget {
     );
     this.rules = rulesOf(params.knowledge);
     const closed = params.knowledge?.closed_tiers ?? [];
-    this.tiers = (params.knowledge?.tiers ?? []).map((names, index) => ({
+    const tiers = params.knowledge?.tiers.length ? params.knowledge.tiers : [[], [OTHERS]];
+    this.tiers = tiers.map((names, index) => ({
       names,
       closed: closed.includes(index),
     }));
@@ -72,7 +76,9 @@ export class Draft extends EventTarget {
   }
 
   #knowledge() {
-    const tiers = this.tiers.filter((tier) => tier.names.length);
+    const filled = this.tiers.filter((tier) => tier.names.length);
+    // One open tier rules nothing out.
+    const tiers = filled.length > 1 || filled[0]?.closed ? filled : [];
     if (!tiers.length && !this.rules.length) return null;
     const closed_tiers = [...tiers.keys()].filter((index) => tiers[index].closed);
     return withRules({ tiers: tiers.map((tier) => tier.names), closed_tiers }, this.rules);

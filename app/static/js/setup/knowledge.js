@@ -4,14 +4,15 @@ import { ruleChip, sameRule, without } from "../rules.js";
 import { button, chip, iconButton, select, variable } from "../ui/controls.js";
 import { html, refill } from "../ui/dom.js";
 import { namePicker } from "../ui/picker.js";
-
-// A wildcard claims only the variables that no tier names.
-const OTHERS = "*";
+import { OTHERS } from "./draft.js";
 
 export function tiersCard(draft) {
   const holder = html("div.stack");
   const { tiers } = draft;
-  const newTier = () => tiers.push({ names: [], closed: false });
+  const newTier = () => {
+    const othersComeLast = tiers.at(-1).names.includes(OTHERS);
+    tiers.splice(tiers.length - Number(othersComeLast), 0, { names: [], closed: false });
+  };
   const change = (action) => (value) => {
     action(value);
     render();
@@ -75,7 +76,6 @@ export function tiersCard(draft) {
     );
   }
 
-  while (tiers.length < 2) newTier();
   render();
   return html(
     "section.card.stack",

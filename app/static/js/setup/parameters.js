@@ -4,7 +4,7 @@ import { field, select } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 
 const MODELS = [
-  ["auto", "Choose from the data"],
+  ["auto", "Automatic"],
   ["linear", "Straight lines"],
   ["additive", "Smooth curves"],
 ];

@@ -2,8 +2,7 @@
 
 import { get, request } from "../api.js";
 import { runJob } from "../jobs.js";
-import { noteList } from "../result/pages.js";
-import { button, notice } from "../ui/controls.js";
+import { button, noteList, notice } from "../ui/controls.js";
 import { fill, html } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { columnsCard } from "./columns.js";
@@ -62,11 +61,7 @@ function setup(dataset, params, signal) {
     !draft.isPaper && interventionsCard(draft, dataset.id),
   );
   settings.addEventListener("invalid", reveal, { capture: true });
-  const summary = [
-    count(dataset.rows, "row"),
-    count(dataset.columns.length, "column"),
-    dataset.format,
-  ];
+  const summary = [count(dataset.rows, "row"), count(dataset.columns.length, "column")];
   const screen = html(
     "div.setup",
     html(
@@ -77,7 +72,7 @@ function setup(dataset, params, signal) {
     ),
     html(
       "div.cards",
-      html("div.stack", readingCard(dataset, signal), columnsCard(draft, dataset.rows)),
+      html("div.stack", readingCard(dataset, signal), columnsCard(draft, dataset)),
       settings,
     ),
   );

@@ -1,6 +1,7 @@
 // Small pieces that several screens use.
 
 import { html, svg, uniqueId } from "./dom.js";
+import { whole } from "./format.js";
 import { icon } from "./icons.js";
 
 /** `kind` is classes, such as "primary" or "quiet small"; other options become attributes. */
@@ -68,6 +69,13 @@ export function notice(kind, ...content) {
   );
 }
 
+export function noteList(notes) {
+  return html(
+    "ul.stack.notes",
+    notes.map((note) => html("li", notice("info", note.message))),
+  );
+}
+
 /** A column's name, kept apart from the text around it whatever its script. */
 export function variable(name) {
   return html("bdi.variable", name);
@@ -94,14 +102,14 @@ export function facts(pairs) {
 /** Put the first `step` items in `list`, and return a button that adds more while any are left. */
 export function showInSteps(list, items, render, step) {
   let shown = 0;
-  const more = button(null, () => addStep()[0].querySelector("button, input")?.focus(), {
+  const more = button(null, () => addStep()[0].querySelector("button, input, summary")?.focus(), {
     kind: "quiet small more",
   });
   function addStep() {
     const added = items.slice(shown, (shown += step)).map(render);
     list.append(...added);
     more.hidden = shown >= items.length;
-    more.textContent = `Show more (${items.length - shown} left)`;
+    more.textContent = `Show more (${whole(items.length - shown)} left)`;
     return added;
   }
   addStep();

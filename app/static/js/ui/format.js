@@ -6,12 +6,8 @@ const scientific = new Intl.NumberFormat(LOCALE, {
   maximumSignificantDigits: 3,
   notation: "scientific",
 });
-const moment = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export function number(value) {
   const size = Math.abs(value);
@@ -43,7 +39,8 @@ export function count(value, noun) {
 }
 
 export function when(timestamp) {
-  return moment.format(new Date(timestamp));
+  const date = new Date(timestamp);
+  return (date.toDateString() === new Date().toDateString() ? clock : calendar).format(date);
 }
 
 export function capitalized(text) {
