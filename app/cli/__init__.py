@@ -1,5 +1,7 @@
 """The `nocurl` command. Commands import what they need when they run, so `--help` is quick."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -45,6 +47,10 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit: with 2 on bad input, with 1 if the machine or a server fails."""
+    # Imports make many objects and no garbage. Searching them, above all at exit, would take
+    # a fifth of a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         # On Windows, Typer would otherwise expand a wildcard in the knowledge into file names.
         cli(arguments, prog_name="nocurl", windows_expand_args=False)

@@ -15,6 +15,7 @@ from nocurl_core import DataError, ParameterError
 from nocurl_core.result import Result
 
 _STANDARD_STREAM = Path("-")
+_STDIN, _STDOUT = 0, 1
 # The first key of a result as it is written, or with its keys sorted.
 _RESULT_START = re.compile(rb'\s*\{\s*"(nodes|absent_edges|diagnostics)"\s*:\s*[\[{]')
 
@@ -68,17 +69,23 @@ class Output:
     """A destination that is checked before the work starts, and changed only once it is done."""
 
     def __init__(self, path: Path | None, inputs: Iterable[Path] = ()) -> None:
-        self.path = None if path == _STANDARD_STREAM else path
-        if self.path is None:
+        self.path = None
+        if path is None or path == _STANDARD_STREAM:
             return
-        if self.path.is_dir():
+        if path.is_dir():
             raise ParameterError(f"The output {str(path)!r} is a folder. Name a file in it.")
-        if self.path.is_file() and any(_is_same(self.path, each) for each in inputs):
+        if path.is_file() and any(_is_same(path, each) for each in inputs):
             raise ParameterError(f"The output {str(path)!r} is also an input. Name another file.")
-        folder = self.path.resolve().parent
-        if not os.access(self.path if self.path.exists() else folder, os.W_OK) or folder.is_file():
-            reason = "permission denied" if folder.is_dir() else "its folder does not exist"
-            raise ParameterError(f"Cannot write {str(path)!r}: {reason}.")
+        if _is_stream(path, _STDOUT):  # Such as /dev/stdout, which may be a log to append to.
+            return
+        self._is_device = path.exists() and not path.is_file()
+        folder = path.resolve().parent
+        if not folder.is_dir():
+            raise ParameterError(f"Cannot write {str(path)!r}: its folder does not exist.")
+        changed = [path] if self._is_device else [path, folder]
+        if not all(os.access(each, os.W_OK) for each in changed if each.exists()):
+            raise ParameterError(f"Cannot write {str(path)!r}: permission denied.")
+        self.path = path
 
     def write(self, text: str) -> None:
         """Write UTF-8, whatever the locale. An old file survives a failure half-way."""
@@ -86,7 +93,7 @@ class Output:
         if self.path is None:
             sys.stdout.buffer.write(content)
             sys.stdout.buffer.flush()
-        elif self.path.exists() and not self.path.is_file():
+        elif self._is_device:
             self.path.write_bytes(content)
         else:
             _replace(self.path.resolve(), content)
@@ -94,8 +101,12 @@ class Output:
 
 def _is_same(output: Path, source: Path) -> bool:
     if source == _STANDARD_STREAM:
-        return os.path.samestat(output.stat(), os.fstat(0))
+        return _is_stream(output, _STDIN)
     return source.exists() and output.samefile(source)
+
+
+def _is_stream(path: Path, descriptor: int) -> bool:
+    return path.exists() and os.path.samestat(path.stat(), os.fstat(descriptor))
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -199,6 +199,16 @@ def test_standard_input(command, example, example_result):
     assert (run.stdout.decode(), run.stderr) == (example_result.export("dagitty"), b"")
 
 
+def test_redirected_streams_lose_nothing(command, example, tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_bytes(b"earlier\n")
+    with log.open("ab") as stream:
+        subprocess.run([*command, "example", "-o", log], stdout=stream, check=True)
+    with log.open("rb") as stream:
+        assert subprocess.run([*command, "fit", "-", "-o", log], stdin=stream).returncode == 2
+    assert log.read_bytes() == b"earlier\n" + example.read_bytes()
+
+
 def test_help_imports_no_numeric_library(command):
     run = subprocess.run(
         [command[0], "-X", "importtime", *command[1:], "fit", "--help"],

@@ -40,7 +40,7 @@ def mixed_frame(frame):
     frame = frame.rename(columns={"sunlight": 7, "mildew": "^a.*$"})
     frame["house"] = pd.Categorical(np.where(frame.pop("heating") > 18, 2, 10))
     frame["wet"] = frame.pop("humidity") > 66
-    frame["mixed"] = [1, "a", None, 2.5] * 250
+    frame["mixed"] = ["b", "a", None, "c", 2.5] * 200
     frame["lists"] = [[1]] * 1000
     frame["when"] = pd.date_range("2026-01-01", periods=1000, freq="h", tz="UTC")
     frame.loc[::50, "growth"] = np.nan
