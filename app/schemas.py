@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from nocurl_core.effects import Effect
-from nocurl_core.tables.describe import TableInfo
+from nocurl_core.tables.info import TableInfo
 from worker.records import Job, StoredDataset
 
 Item = TypeVar("Item", bound=Job | StoredDataset)
@@ -68,7 +68,7 @@ class Adjacency(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    nodes: list[str] = Field(examples=[_NODES])
+    nodes: list[str] = Field(min_length=1, examples=[_NODES])
     matrix: list[list[float]] = Field(examples=[_MATRIX])
 
     @model_validator(mode="after")

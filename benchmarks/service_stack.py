@@ -28,7 +28,7 @@ def table_csv(variables: int, seed: int = 0, rows: int = 1000) -> bytes:
     return text.getvalue()
 
 
-def graph_of(result: dict) -> dict:
+def untimed(result: dict) -> dict:
     """A result without its timings."""
     return {key: value for key, value in result.items() if key != "diagnostics"}
 

@@ -30,11 +30,11 @@ class Reporter:
     _lock = threading.Lock()
 
     def __init__(self) -> None:
-        self._last = time.monotonic()
+        self._phase, self._sent_at = "", 0.0
 
     def __call__(self, progress: Progress) -> None:
-        if time.monotonic() - self._last > _PROGRESS_SECONDS:
-            self._last = time.monotonic()
+        if progress.phase != self._phase or time.monotonic() - self._sent_at > _PROGRESS_SECONDS:
+            self._phase, self._sent_at = progress.phase, time.monotonic()
             self.send("progress", progress)
 
     @classmethod

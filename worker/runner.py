@@ -126,17 +126,23 @@ class Runner:
                 )
 
         child.warm(compute.warm_up, self._settings.data_dir / "compile.lock", on_tick=tick)
-        if not self._is_warm.is_set():
-            self._is_warm.set()
-            threads = self._settings.job_threads
-            logger.info("ready for jobs", extra={"slots": self._settings.slots, "threads": threads})
+
+    def _warm_first_child(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                with self._children.borrow():
+                    pass
+            except (OSError, ChildLostError, ProblemError) as error:
+                logger.warning("cannot start a child process", extra={"error": str(error)})
+                self._stopping.wait(1)
+            else:
+                logger.info("ready for jobs", extra={"slots": self._settings.slots})
+                self._is_warm.set()
+                return
 
     def _beat(self) -> None:
         """Say that this runner is alive, from when it first has a warm child."""
-        while not self._is_warm.is_set() and not self._stopping.is_set():
-            with suppress(OSError, ChildLostError, ProblemError), self._children.borrow():
-                break
-            self._stopping.wait(1)
+        self._warm_first_child()
         while not self._stopping.is_set():
             with suppress(*OUTAGE, OSError):
                 self._report()
