@@ -16,6 +16,7 @@ from nocurl_core.tables import cells, dialect
 from nocurl_core.tables.frames import to_batch
 from nocurl_core.tables.layout import is_footer
 from nocurl_core.tables.source import Batch, add_note, shorten
+from nocurl_core.tables.streams import count_bytes, line_start
 
 _MOST_FOOTER_LINES = 1000
 _BLANKS = sorted(cells.BLANKS - {""})
@@ -43,7 +44,7 @@ class Skips:
             add_note(notes, "short_rows", message)
         if self.footer:
             message = f"{len(self.footer)} line(s) below the table were skipped, from "
-            add_note(notes, "footer_rows", f"{message}{shorten(self.footer[-1])}.")
+            add_note(notes, "footer_rows", f"{message}{self.footer[-1]}.")
 
 
 class BlockParser:
@@ -61,23 +62,27 @@ class BlockParser:
         self._untyped: dict[str, pl.DataType] = dict.fromkeys(self._typed, text)
 
     def without_footer(self, block: bytes, skips: Skips) -> bytes:
+        # Old programs end a file with Control-Z.
         end = len(block := block.rstrip(b"\r\n\x1a "))
         for _ in range(_MOST_FOOTER_LINES):
-            start = max(block.rfind(b"\n", 0, end), block.rfind(b"\r", max(end - 4096, 0), end)) + 1
+            start = line_start(block, end - 1)
             line = block[start:end].decode()
-            row = [c.strip() for _, row in dialect.split_rows(line, self._delimiter) for c in row]
             if start == 0 or line.count('"') % 2:
                 break
+            row = [c.strip() for _, row in dialect.split_rows(line, self._delimiter) for c in row]
             if any(row):
-                if not (dialect.is_comment(row) or is_footer(row, self._width)):
+                if not (dialect.is_comment(row) or is_footer(row, self._width, block[:start])):
                     break
-                skips.footer.append(line)
-            end = start - 1
+                skips.footer.append(shorten(line.strip()))
+            end = start
         return block[:end]
 
     def parse(self, block: bytes, above: int, skips: Skips) -> tuple[Batch, int]:
         """The block's rows and its number of lines; `above` lines come before it."""
-        count = _count(block, "\n") + (not block.endswith(b"\n"))
+        count = count_bytes(block, "\n") + (not block.endswith(b"\n"))
+        if block.isspace():
+            skips.blank += count
+            return Batch(np.empty((0, 0)), {}), count
         frame = self._read_as_it_is(block, count)
         if frame is not None:
             lines = np.arange(above + 1, above + 1 + count)
@@ -95,7 +100,7 @@ class BlockParser:
 
     def peek(self, block: bytes, wanted: Sequence[int]) -> Batch | None:
         """Some columns alone, which is quicker; None if the block needs a full parse."""
-        if self._needs_tidying(block, _count(block, "\n")) or b'"' in block:
+        if self._needs_tidying(block, count_bytes(block, "\n")) or b'"' in block:
             return None
         if self._decimal != "." and any(self._typed[str(at)] != pl.String for at in wanted):
             return None
@@ -126,7 +131,7 @@ class BlockParser:
         return frame
 
     def _has_short_rows(self, block: bytes, frame: pl.DataFrame) -> bool:
-        separators = _count(block, self._separator)
+        separators = count_bytes(block, self._separator)
         if b'"' in block:
             separators -= _count_in_texts(frame, self._separator)
         return separators != frame.height * (self._width - 1)
@@ -148,7 +153,7 @@ class BlockParser:
                 continue
             # Polars takes any point for a decimal mark, even where it may separate thousands.
             doubtful = self._decimal != "." and b"." in block and schema is self._typed
-            if not doubtful or _count(block, ".") == _count_in_texts(frame, "."):
+            if not doubtful or count_bytes(block, ".") == _count_in_texts(frame, "."):
                 return frame
         return None
 
@@ -186,13 +191,6 @@ class BlockParser:
         return row[: self._width] + [""] * (self._width - len(row))
 
 
-def _count(block: bytes, mark: str) -> int:
-    # Several times as fast as bytes.count, in pieces that fit the cache.
-    codes = np.frombuffer(block, np.uint8)
-    pieces = (codes[start : start + 2**18] for start in range(0, len(codes), 2**18))
-    return sum(int(np.count_nonzero(piece == ord(mark))) for piece in pieces)
-
-
 def _has_lone_return(block: bytes) -> bool:
     codes = np.frombuffer(block, np.uint8)
     return bool((codes[1:][codes[:-1] == ord("\r")] != ord("\n")).any())
@@ -212,8 +210,18 @@ def _drop_blank_rows(batch: Batch) -> int:
         if blank.any():
             blank &= series.fill_null("").str.strip_chars().eq("").to_numpy()
     if blank.any():
-        keep = ~blank
-        batch.numbers = batch.numbers[keep]
-        batch.texts = {position: series.filter(keep) for position, series in batch.texts.items()}
-        batch.lines = None if batch.lines is None else batch.lines[keep]
+        batch.keep(~blank)
     return int(blank.sum())
+
+
+def drop_sums(batch: Batch, skips: Skips) -> None:
+    """Drop a last row that holds the sums of most columns, whatever its label."""
+    if len(batch) < 10 or not batch.slots:
+        return
+    above, last = batch.numbers[:-1], batch.numbers[-1]
+    with np.errstate(all="ignore"):
+        is_sum = np.abs(np.nansum(above, axis=0) / last - 1) < 1e-4
+    is_sum[is_sum] = np.count_nonzero(np.nan_to_num(above[:, is_sum]), axis=0) > 3
+    if is_sum.sum() > max(np.isfinite(last).sum() / 2, 1):
+        batch.keep(np.arange(len(batch)) < len(above))
+        skips.footer.append("the columns' sums")

@@ -8,16 +8,17 @@ from nocurl_core.limits import Limits
 from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables import cells, dialect
-from nocurl_core.tables.blocks import BlockParser, Skips
+from nocurl_core.tables.blocks import BlockParser, Skips, drop_sums
 from nocurl_core.tables.layout import Row, find_layout
-from nocurl_core.tables.source import BATCH_BYTES, Batch, Source, draining, read_ahead
+from nocurl_core.tables.source import Batch, Source, bytes_per_block, draining, read_ahead
 
 Blocks = Callable[[int], Iterator[bytes]]
 
-_HEAD_BYTES = 2**16
-_HEAD_ROWS = 40
-_MOST_TITLE_ROWS = 1000
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+# The room for a title, comments aside, and the lines that are read beyond it.
+_TITLE_BYTES = 12_000
+_TITLE_LINES = 250
+_BODY_LINES = 20
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def from_text(
@@ -28,12 +29,10 @@ def from_text(
     notes: dict[str, Note],
 ) -> Source:
     """`blocks` gives UTF-8 text in blocks of whole lines. Columns in `labels` stay as written."""
-    head = _head(blocks, options.header_row or 0)
+    head = _head(blocks, options.header_row or 0, limits)
     delimiter = options.delimiter or dialect.find_delimiter(head)
-    limits.check("max_columns", head.count(delimiter) // (head.count("\n") + 1) // 20)
     layout = find_layout(_head_rows(head, delimiter), options.header_row, notes)
-    # One more is let through for now, since it may be a trailing separator.
-    limits.check("max_columns", len(layout.names) - 1)
+    limits.check("max_columns", sum(map(bool, layout.names)))
     decimal = options.decimal or _file_decimal(layout.body, delimiter)
     plain = re.compile(rf"[-+]?[0-9]*[{decimal or '.'}]?[0-9]+([eE][-+]?[0-9]+)?").fullmatch
     probe = [row for row in layout.body[:3] if len(row) == len(layout.names)]
@@ -46,7 +45,7 @@ def from_text(
     def batches(wanted: Sequence[int] | None) -> Iterator[Batch]:
         skips = Skips()
         line = layout.skipped
-        size = max(BATCH_BYTES, 4096 * len(as_text))
+        size = bytes_per_block(len(as_text))
         for block, is_last in _body(blocks(size), layout.skipped):
             if is_last:
                 block = parser.without_footer(block, skips)
@@ -54,6 +53,8 @@ def from_text(
                 lines = len(batch)
             else:
                 batch, lines = parser.parse(block, line, skips)
+            if is_last and line == layout.skipped and wanted is None:
+                drop_sums(batch, skips)
             line += lines
             if len(batch):
                 yield batch
@@ -63,30 +64,27 @@ def from_text(
     return Source("text", layout.names, batches, decimal=decimal, notes=notes)
 
 
-def _head(blocks: Blocks, header_row: int) -> str:
+def _head(blocks: Blocks, header_row: int, limits: Limits) -> str:
     """Enough lines to reach well below any title."""
     lines: list[bytes] = []
-    of_data = size = 0
-    for block in blocks(_HEAD_BYTES):
-        for match in _LINE.finditer(block):
-            line = match[0]
-            if not line:
-                break
-            lines.append(line)
-            size += len(line)
-            # A title is mostly letters, and a row of data mostly digits.
-            mostly_digits = 2 * len(line.translate(None, b"0123456789")) < len(line) + 2
-            of_data += len(lines) > header_row and len(line) > 2 and mostly_digits
-            enough = of_data >= _HEAD_ROWS or (of_data > 5 and size > 4 * _HEAD_BYTES)
-            if enough or len(lines) > header_row + _MOST_TITLE_ROWS or size > 2 * BATCH_BYTES:
-                return b"".join(lines).decode()
+    size = title_bytes = title_lines = rows = 0
+    for line in (match[0] for block in blocks(2**16) for match in _LINE.finditer(block)):
+        if len(line) > limits.max_columns:
+            # Counted before the line is split, which takes many times its size.
+            limits.check("max_columns", max(map(line.count, b",;|\t")) // 4)
+            limits.check("max_columns", len(line.split(None, 20 * limits.max_columns)) // 10)
+        lines.append(line)
+        size += len(line)
+        if len(lines) > header_row and line.strip(b",;\t\r\n ") and line[:1] != b"#":
+            rows += title_bytes > _TITLE_BYTES or title_lines > _TITLE_LINES
+            title_bytes, title_lines = title_bytes + len(line), title_lines + 1
+        if rows >= (_BODY_LINES if size < 2**19 else 5) or len(lines) > 20_000 or size > 2**24:
+            break
     return b"".join(lines).decode()
 
 
 def _head_rows(head: str, delimiter: str) -> list[Row]:
-    width = 0
-    if delimiter == dialect.SPACES:
-        width = dialect.usual_width([row for _, row in dialect.split_rows(head, delimiter) if row])
+    width = dialect.aligned_width(head) if delimiter == dialect.SPACES else 0
     rows = (
         Row(line, list(map(str.strip, row)))
         for line, row in dialect.split_rows(head, delimiter, width)

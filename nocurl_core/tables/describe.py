@@ -5,39 +5,17 @@ from math import isnan
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
 
 from nocurl_core.arrays import Floats
 from nocurl_core.errors import ParameterError
 from nocurl_core.lag_names import split_lags
 from nocurl_core.limits import Limits
-from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables.cells import BLANKS, MISSING
+from nocurl_core.tables.info import ColumnInfo, TableInfo
 from nocurl_core.tables.kinds import NUMBER
 from nocurl_core.tables.reader import OpenTable, open_source
 from nocurl_core.tables.source import Batch, read_ahead
-
-
-class ColumnInfo(BaseModel):
-    """How one column was read."""
-
-    name: str
-    type: str = Field(description="number, category, timestamp, id, text or nested.")
-    missing: int = Field(description="The number of rows with no value.")
-    used: bool = Field(description="Whether the column becomes a node.")
-    reason: str | None = Field(None, description="Why it does not.")
-    levels: list[str] | None = Field(None, description="A category's levels.")
-
-
-class TableInfo(BaseModel):
-    """How a table was read."""
-
-    rows: int
-    format: str
-    sheets: list[str] = Field([], description="A workbook's sheets.")
-    notes: list[Note] = []
-    columns: list[ColumnInfo]
 
 
 def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> TableInfo:

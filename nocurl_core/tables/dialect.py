@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nocurl_core.errors import DataError
-from nocurl_core.tables.cells import is_missing
+from nocurl_core.tables.cells import is_missing, is_number
 
 SPACES = " "
 _DELIMITERS = "\t;|,"
@@ -23,9 +23,8 @@ def is_comment(cells: list[str]) -> bool:
     first = cells[0] if cells else ""
     if first.startswith("#"):
         return not is_missing(first) and (len(cells) == 1 or not first[1:2].isalnum())
-    return "".join(cells[:2]).startswith(("--", "==", ":-", "+-", "``")) and bool(
-        _RULE.match(" ".join(cells)) and not all(map(is_missing, cells))
-    )
+    is_ruled = "".join(cells[:2]).startswith(("--", "==", ":-", "+-", "``"))
+    return is_ruled and _RULE.match(" ".join(cells)) is not None
 
 
 def split_rows(text: str, delimiter: str, width: int = 0) -> Iterator[tuple[int, list[str]]]:
@@ -56,6 +55,16 @@ def _split_aligned(line: str, width: int) -> list[str]:
     return cells
 
 
+def aligned_width(head: str) -> int:
+    """The number of columns. If names or labels hold spaces, only wider gaps part them."""
+    lines = [line.strip() for line in head.splitlines() if line.strip()][-_SAMPLE_ROWS:]
+    by_spaces = [_split_aligned(line, 0) for line in lines]
+    by_gaps = {len(_WIDE_GAP.split(line)) for line in lines}
+    if len(by_gaps) == 1 and 1 < min(by_gaps) == min(map(len, by_spaces)):
+        return min(by_gaps)
+    return usual_width(by_spaces)
+
+
 def find_delimiter(head: str) -> str:
     """Judge by the last lines of the head, which are below any title."""
     if declared := re.match(r'"?sep=(.)"?[\r\n]', head, re.IGNORECASE):
@@ -66,9 +75,10 @@ def find_delimiter(head: str) -> str:
     bare = re.sub(r'"[^"]*"', "x", "".join(lines)).splitlines()[-_SAMPLE_ROWS:]
     lines_with = {mark: sum(mark in line for line in bare) for mark in _DELIMITERS}
     most = max(lines_with.values())
-    if 2 * most < len(bare) or most == 0 or _is_aligned_with_commas(bare, lines_with):
-        return SPACES if _usual_width([len(line.split()) for line in bare]) > 1 else ","
     likely = [mark for mark, count in lines_with.items() if count >= 0.7 * most]
+    if 2 * most <= len(bare) or (likely == [","] and 2 * sum(map(_is_aligned, bare)) > len(bare)):
+        is_spaced = usual_width([line.split() for line in bare]) > 1
+        return SPACES if is_spaced else likely[0] if most else ","
     if likely[1:] == [","] and not re.search(r",\D|\D,", "\n".join(bare[1:])):
         # Commas that stand only between digits belong to the numbers.
         return likely[0]
@@ -81,18 +91,13 @@ def find_delimiter(head: str) -> str:
     return likely[0]
 
 
-def _is_aligned_with_commas(lines: list[str], lines_with: dict[str, int]) -> bool:
-    if max(lines_with, key=lines_with.__getitem__) != ",":
-        return False
-    cells = lines[-1].split()
-    return len(cells) > 1 and all(re.fullmatch(r"[^,]+|[-+\d.]*\d,\d[-+\deE]*", c) for c in cells)
+def _is_aligned(line: str) -> bool:
+    """Whether spaces part the cells, and any comma is within a number."""
+    cells = line.split()
+    return len(cells) > 1 and all(is_number(cell) for cell in cells if "," in cell)
 
 
 def usual_width(rows: list[list[str]]) -> int:
     """The most common number of cells in the last rows."""
-    return _usual_width([len(row) for row in rows[-_SAMPLE_ROWS:]])
-
-
-def _usual_width(widths: list[int]) -> int:
-    counts = Counter(widths)
+    counts = Counter(map(len, rows[-_SAMPLE_ROWS:]))
     return max(counts, key=lambda width: (counts[width], width), default=0)

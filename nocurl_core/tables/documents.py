@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic_core import from_json
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.tables import memory
-from nocurl_core.tables.source import BATCH_BYTES, Batch, Source
+from nocurl_core.tables.source import Batch, Source, bytes_per_block
 from nocurl_core.tables.streams import TextFile
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -51,14 +52,15 @@ def _is_header(row: Any) -> bool:
 
 
 def from_json_file(file: TextFile, limits: Limits) -> Source:
-    pieces = file.pieces(BATCH_BYTES)
-    text = bytearray(next(pieces))
-    if re.match(rb"[^{\[]*\{[^\n]*\}[ \t\r]*\n\s*\{", text):
+    pieces = file.pieces(bytes_per_block())
+    start = next(pieces)
+    if re.match(rb"[^{\[]*\{[^\n]*\}[ \t\r]*\n\s*\{", start):
         source = _from_lines(file, limits)
     else:
         # The start alone is checked first, so that a bomb is not unpacked.
-        _check_depth(bytes(text), limits)
-        for piece in pieces:
+        _check_depth(start, limits)
+        text = bytearray()
+        for piece in chain([start], pieces):
             text += piece
             limits.check("max_document_bytes", len(text))
         source = from_value(_load(file.as_utf8(bytes(text)), limits), limits, "json")
@@ -69,7 +71,7 @@ def from_json_file(file: TextFile, limits: Limits) -> Source:
 def _from_lines(file: TextFile, limits: Limits) -> Source:
     def parts() -> Iterator[list[Any]]:
         above = 0
-        for block in file.blocks(BATCH_BYTES, quoted=False):
+        for block in file.blocks(bytes_per_block(), quoted=False):
             _check_depth(block, limits)
             lines = block.splitlines()
             yield [_parse(line, above + at) for at, line in enumerate(lines, 1) if line.strip()]

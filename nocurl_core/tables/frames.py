@@ -94,12 +94,13 @@ def _from_frames(
             for index, position in enumerate(positions)
             if dtypes[position] in awkward
         ]
+
+        def convert(frame: pl.DataFrame) -> Batch:
+            return to_batch(frame.with_columns(casts) if casts else frame, positions)
+
         with _explained(format):
             # No loop variable, which would keep one slice of a file while the next is read.
-            yield from map(
-                lambda frame: to_batch(frame.with_columns(casts) if casts else frame, positions),
-                frames(positions, rows_per_batch(len(positions))),
-            )
+            yield from map(convert, frames(positions, rows_per_batch(len(positions))))
 
     return Source(format, schema.names(), batches, kinds)
 

@@ -25,7 +25,7 @@ _ID_NAME = re.compile(
 ).fullmatch
 _COUNTER_NAME = re.compile(
     r"(?i)(.*[\W_])?(index|idx|row|key|no\.?|nr\.?|num|number|#|serial|record|obs|observation"
-    r"|sample|case|subject|patient|participant|run|trial|seq)|n|i|x|v1|column ?1|\.\.\.1"
+    r"|sample|case|subject|patient|participant|run|trial|seq)|n|i|(?-i:X)|v1|column ?1|\.\.\.1"
 ).fullmatch
 _TIME_NAME = re.compile(
     r"(?i)(.*[\W_])?(t|ts|time|time ?stamp|date|datetime|epoch|zeit|datum)([\W_].*)?"
@@ -49,6 +49,7 @@ class Verdict:
 
 
 NUMBER = Verdict("number", is_numeric=True)
+_COUNTS_ROWS = Verdict("id", is_numeric=True)
 
 
 def classify(
@@ -87,6 +88,9 @@ def classify(
             for position, tally in tallies.items():
                 tally.add(batch, position)
         verdicts |= {position: tally.verdict() for position, tally in tallies.items()}
+    # Row numbers with no telling name come one to a table. Several such columns are ranks.
+    if sum(verdict is _COUNTS_ROWS for verdict in verdicts.values()) > 1:
+        verdicts = {at: verdict for at, verdict in verdicts.items() if verdict is not _COUNTS_ROWS}
     return {position: verdict for position, verdict in verdicts.items() if verdict is not NUMBER}
 
 
@@ -105,7 +109,7 @@ def _judge_text(name: str, first: Batch, position: int) -> "Verdict | _Labels | 
     tally = _Labels(name)
     tally.add(first, position)
     verdict = tally.verdict()
-    if tally.counts and verdict is NUMBER:
+    if verdict is NUMBER and not all(map(cells.is_missing, tally.counts)):
         return _judge_numbers(name, _plain_numbers(first, position), position, False, text=True)
     is_final = verdict.kind in ("timestamp", "id") or len(tally.counts) > MOST_LEVELS
     return verdict if is_final else _Labels(name)
@@ -172,7 +176,7 @@ class _Labels:
             return Verdict("padding")
         present = {label: n for label, n in self.counts.items() if not cells.is_missing(label)}
         numbers = [count for label, count in present.items() if cells.is_number(label)]
-        if not present or _are_numbers(numbers, present):
+        if (levels < 2 and not present) or _are_numbers(numbers, present):
             return NUMBER
         if 2 * sum(map(cells.is_timestamp, present)) > len(present):
             return Verdict("timestamp")
@@ -230,5 +234,5 @@ class _Spacing:
             return Verdict("id", is_numeric=True)
         from_start = self.origin + self.low in (0, 1)
         if counts_rows and from_start and count >= _FEWEST_UNNAMED_COUNTED_ROWS:
-            return Verdict("id", is_numeric=True)
+            return _COUNTS_ROWS
         return NUMBER

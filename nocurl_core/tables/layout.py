@@ -72,14 +72,16 @@ def find_layout(rows: list[Row], header_row: int | None, notes: dict[str, Note])
     return Layout(names, skipped, [row.cells for row in body])
 
 
-def is_footer(cells: list[str], width: int) -> bool:
-    """Whether a last row is a total or a remark rather than data."""
-    filled = [cell for cell in cells if cell]
-    if _TOTAL.fullmatch(filled[0]):
-        return True
-    remark = filled[0]
-    is_words = not (is_number(remark) or is_timestamp(remark) or is_missing(remark))
-    return width > 1 and filled == cells[:1] and is_words and (len(cells) == 1 or " " in remark)
+def is_footer(cells: list[str], width: int, above: bytes) -> bool:
+    """Whether a last row is a total or a remark. A label that is also used above is neither."""
+    label, *others = filter(None, cells)
+    is_remark = (
+        width > 1
+        and label == cells[0]
+        and not (_is_value(label) or is_missing(label))
+        and (": " in label or not (others or _ENDS_IN_NUMBER.search(label)))
+    )
+    return bool(is_remark or _TOTAL.fullmatch(label)) and label.encode() not in above
 
 
 class _Page:
@@ -132,7 +134,11 @@ class _Page:
 
     def _is_data(self, cells: list[str]) -> bool:
         values, words = self._counts(cells)
-        if words and any(_ENDS_IN_NUMBER.search(cell) and not _is_value(cell) for cell in cells):
+        if (
+            words
+            and len(cells) >= self.width
+            and any(_ENDS_IN_NUMBER.search(cell) and not _is_value(cell) for cell in cells)
+        ):
             # Such as "about 12": a bad cell in a row of data.
             values, words = values + bool(values), words - 1
         enough = 2 * values > len(self._numeric) or not any(cells[:1]) or _is_value(cells[0])
@@ -140,17 +146,18 @@ class _Page:
 
     def _past_details(self, rows: list[Row], first_data: Row) -> Row:
         """In a narrow table, details such as "Serial,123" look like data until names follow."""
-        for before, row in pairwise(rows):
-            if row.line > first_data.line and self._is_data(row.cells):
-                values, words = self._counts(before.cells)
-                if (
-                    words == len(self._numeric)
-                    and not values
-                    and not _is_value(first_data.cells[0])
-                ):
-                    unlike = not self._has_known_label(before.cells) and self.width > 1
-                    if unlike and not any(map(_ENDS_IN_NUMBER.search, before.cells)):
-                        return row
+        if _is_value(first_data.cells[0]) or self.width == 1:
+            return first_data
+        for before, names in pairwise(rows):
+            is_apart = 0 in self._numeric or names.line > before.line + 1
+            if (
+                names.line > first_data.line
+                and is_apart
+                and self._counts(names.cells) == (0, len(self._numeric))
+                and not self._has_known_label(names.cells)
+            ):
+                below = (row for row in rows if row.line > names.line)
+                return next((row for row in below if self._is_data(row.cells)), first_data)
         return first_data
 
     def _has_known_label(self, cells: list[str]) -> bool:
@@ -181,20 +188,22 @@ class _Page:
         return block[1] if is_groups and block[1:] and not _repeats(block[1].cells) else block[0]
 
     def _is_numbered_header(self, cells: list[str]) -> bool:
-        """Rising whole numbers, such as years or 0, 1, 2, above rows that are not whole."""
+        """Whole numbers in even steps, such as years or 0, 1, 2, above rows unlike them."""
         numbers = [cell for cell in cells if cell and is_number(cell)]
         if len(numbers) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in numbers):
             return False
         steps = {int(b) - int(a) for a, b in pairwise(numbers)}
-        counted = (steps == {1} and numbers[0] == "0") or (len(numbers) > 2 and min(steps) > 0)
+        from_zero = steps == {1} and numbers[0] == "0"
         whole = [row[i].lstrip("-").isdecimal() for row in self._body for i in self._numeric]
-        return counted and 2 * sum(whole) <= len(whole)
+        if 2 * sum(whole) > len(whole):
+            return from_zero and len(numbers) > 4
+        return from_zero or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
 
     def _commented_header(self, above: list[Row]) -> Row | None:
         """The last comment, if it has one name a column: NumPy's savetxt writes it so."""
         for row in reversed(above):
             if row.cells[0].startswith("#"):
-                cells = [row.cells[0].lstrip("# "), *row.cells[1:]]
+                cells = [re.sub(r"^#+(?! of )\s*", "", row.cells[0]), *row.cells[1:]]
                 if not cells[0]:
                     cells = cells[1:] if len(cells) > self.width else row.cells
                 return Row(row.line, cells) if len(cells) == self.width and all(cells) else None
@@ -204,9 +213,10 @@ class _Page:
 def _names(header: list[str], body: list[Row], width: int) -> list[str]:
     if len(header) == width - 1 and _has_row_names(body):
         return ["", *header]
-    extra = width - len(header)
-    if extra > 0 and not any(any(row.cells[len(header) :]) for row in body):
-        return header + [""] * extra
+    # A separator at the end of the header alone, or of the rows alone, makes no column.
+    shared = min(len(header), width)
+    if not any(header[shared:]) and not any(any(row.cells[shared:]) for row in body):
+        return (header + [""] * width)[:width]
     return header
 
 

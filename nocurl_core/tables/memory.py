@@ -35,6 +35,8 @@ def from_array(array: np.ndarray, limits: Limits) -> Source:
         raise DataError(f"The array has shape {array.shape}. It must be rows by columns.")
     limits.check("max_columns", array.shape[1])
     names = generated_names(array.shape[1])
+    if array.dtype.kind == "c":
+        raise DataError("The array holds complex numbers. Pass their real parts or magnitudes.")
     if array.dtype.kind not in "fiu":
         return _from_columns("array", names, list(array.T))
     return _from_numbers("array", names, array)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from nocurl_core.arrays import Floats, Ints
+from nocurl_core.arrays import Bools, Floats, Ints
 from nocurl_core.errors import DataError
 from nocurl_core.notes import Note, listing
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Kind = Literal["number", "category", "timestamp", "id", "text", "nested", "padding"]
 Item = TypeVar("Item")
 
-BATCH_BYTES = 8 * 2**20
+_BATCH_BYTES = 8 * 2**20
 
 
 @dataclass
@@ -39,6 +39,11 @@ class Batch:
 
     def column(self, position: int) -> Floats:
         return self.numbers[:, self.slots[position]]
+
+    def keep(self, rows: Bools) -> None:
+        self.numbers = self.numbers[rows]
+        self.texts = {position: series.filter(rows) for position, series in self.texts.items()}
+        self.lines = None if self.lines is None else self.lines[rows]
 
 
 @dataclass
@@ -78,7 +83,11 @@ def check_unique(names: Sequence[str]) -> None:
 
 def rows_per_batch(width: int) -> int:
     # A wide table gets larger batches, because each batch has a cost per column.
-    return max(BATCH_BYTES // (8 * max(width, 1)), 512)
+    return max(_BATCH_BYTES // (8 * max(width, 1)), 512)
+
+
+def bytes_per_block(width: int = 1) -> int:
+    return max(_BATCH_BYTES, 4096 * width)
 
 
 def shorten(text: str, most: int = 60) -> str:

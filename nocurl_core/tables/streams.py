@@ -8,8 +8,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
+import numpy as np
 from isal import igzip, igzip_lib
 
 from nocurl_core.errors import DataError, LimitError
@@ -21,35 +22,42 @@ DAMAGED: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     RuntimeError,
-    igzip_lib.IsalError,
+    cast(type[Exception], igzip_lib.IsalError),
     lzma.LZMAError,
     zipfile.BadZipFile,
     zlib.error,
 )
+# Real tables shrink some tenfold when packed.
+_MOST_SHRINKAGE = 500
 _LONGEST_LINE = 64 * 2**20
 _WESTERN = ["cp1252", "cp1250", "mac_roman"]
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "cp949", "gb18030", "big5"]
 
 
-def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    return [m for m in archive.infolist() if not m.is_dir() and "__MACOSX/" not in m.filename]
-
-
-def _open_zipped(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        members = zip_members(archive)
+def _open_zipped(raw: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(raw) as archive:
+        members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
         if len(members) != 1:
             raise DataError(f"The zip file holds {len(members)} files. Send the table alone.")
         return archive.open(members[0])
 
 
-_UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": igzip.open,
     b"\xfd7zXZ": lzma.open,
     b"PK\x03\x04": _open_zipped,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
+
+
+def check_unpacked(size: int, packed: int, limits: Limits) -> None:
+    limits.check("max_unpacked_bytes", size)
+    if size > max(_MOST_SHRINKAGE * packed, 2**25):
+        raise LimitError(
+            f"The file is past the limit of unpacking to {_MOST_SHRINKAGE} times its size. "
+            "Send the table as plain CSV or as Parquet."
+        )
 
 
 def unpacked(path: Path, limits: Limits, size: int) -> Iterator[bytes]:
@@ -58,11 +66,11 @@ def unpacked(path: Path, limits: Limits, size: int) -> Iterator[bytes]:
         with path.open("rb") as raw:
             start = raw.peek(8)
             unpack = next((f for magic, f in _UNPACKERS.items() if start.startswith(magic)), None)
-            with unpack(path) if unpack else raw as stream:
+            with unpack(raw) if unpack else raw as stream:
                 total = 0
                 while piece := stream.read(size):
                     total += len(piece)
-                    limits.check("max_unpacked_bytes", total)
+                    check_unpacked(total, raw.tell(), limits)
                     yield piece
     except DAMAGED as error:
         raise DataError(f"The file is damaged or cut short: {error}.") from None
@@ -125,46 +133,59 @@ class TextFile:
 def _detect(sample: bytes, candidates: list[str]) -> str:
     import chardet
 
-    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding=candidates[0])
-    if found["encoding"] is None:
+    usual = candidates[0]
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=candidates, no_match_encoding=usual
+    )
+    fit = {codecs.lookup(g["encoding"]).name: g["confidence"] for g in guesses if g["encoding"]}
+    if not fit:
         raise DataError(
             "The file is not a table in a known format. "
             "Send delimited text, Excel, Parquet, Arrow, JSON or a NumPy .npy file."
         )
-    return codecs.lookup(found["encoding"]).name
+    # A few names are little evidence, so the commonest encoding yields only to a clear winner.
+    fit[usual] = 2 * fit.get(usual, 0) + 0.004
+    return max(fit, key=fit.__getitem__)
 
 
 def _whole_lines(pieces: Iterator[bytes], quoted: bool) -> Iterator[bytes]:
-    rest = b""
-    piece = next(pieces, None)
+    rest = bytearray()
+    piece = next(pieces, b"")
     for following in pieces:
-        assert piece is not None
-        end = _last_line_end(rest, piece, quoted)
-        if end:
+        if end := _last_line_end(rest, piece, quoted):
             yield b"".join((rest, memoryview(piece)[:end]))
-            rest = piece[end:]
-        else:
-            rest += piece
-            if len(rest) > _LONGEST_LINE:
-                raise LimitError(f"A line is past the limit of {_LONGEST_LINE:,} bytes.")
+            rest.clear()
+        rest += piece[end:]
+        if len(rest) > _LONGEST_LINE:
+            raise LimitError(f"A line is past the limit of {_LONGEST_LINE:,} bytes.")
         piece = following
-    if piece is not None:
-        yield rest + piece
+    yield bytes(rest) + piece
 
 
-def _last_line_end(rest: bytes, piece: bytes, quoted: bool) -> int:
-    newline = b"\n" if b"\n" in piece else b"\r"
+def _last_line_end(rest: bytearray, piece: bytes, quoted: bool) -> int:
     # The last byte is left out, since it may be the first half of a Windows line end.
-    last = end = piece.rfind(newline, 0, -1) + 1
-    if quoted and (b'"' in piece or b'"' in rest):
-        quotes = rest.count(b'"') + piece.count(b'"', 0, end)
+    last = end = line_start(piece, len(piece) - 1)
+    if end and quoted and (b'"' in piece or b'"' in rest):
+        quotes = rest.count(b'"') + count_bytes(piece, '"') - piece.count(b'"', end)
         for _ in range(1000):
             if quotes % 2 == 0:
                 return end
-            if end == 0:
-                break
-            earlier = piece.rfind(newline, 0, end - 1) + 1
+            earlier = line_start(piece, max(end - 1, 0))
             quotes -= piece.count(b'"', earlier, end)
             end = earlier
     # No cell has so many lines: an odd quote stands for inches or the like.
     return last
+
+
+def line_start(text: bytes, position: int) -> int:
+    """Where the line that holds `position` starts."""
+    start = text.rfind(b"\n", 0, position) + 1
+    stop = position - (text[position : position + 1] == b"\n")
+    return max(start, text.rfind(b"\r", start, max(stop, 0)) + 1)
+
+
+def count_bytes(block: bytes, mark: str) -> int:
+    """Several times as fast as `bytes.count`, in pieces that fit the processor's cache."""
+    codes = np.frombuffer(block, np.uint8)
+    pieces = (codes[start : start + 2**18] for start in range(0, len(codes), 2**18))
+    return sum(int(np.count_nonzero(piece == ord(mark))) for piece in pieces)

@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from python_calamine import (
@@ -16,16 +16,15 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from nocurl_core.errors import DataError, LimitError, ParameterError, suggest
+from nocurl_core.errors import DataError, ParameterError, suggest
 from nocurl_core.limits import Limits
 from nocurl_core.notes import Note, listing
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables.delimited import from_text
 from nocurl_core.tables.source import Source, add_note
-from nocurl_core.tables.streams import DAMAGED
+from nocurl_core.tables.streams import DAMAGED, check_unpacked
 
-# Real sheets shrink about tenfold when packed.
-_MOST_SHRINKAGE = 200
+_UNREADABLE = (CalamineError, *DAMAGED)
 _BYTES_PER_CELL = 32
 
 
@@ -42,11 +41,11 @@ def from_workbook(
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         if options.sheet is not None:
-            sheet = book.get_sheet_by_name(_named(options.sheet, names))
+            sheet = book.get_sheet_by_name(_named(options.sheet, names), load_merged_cells=False)
         else:
             visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             sheet = _first_table(book, visible or names)
-    except (CalamineError, *DAMAGED) as error:
+    except _UNREADABLE as error:
         raise DataError(f"The workbook is damaged, locked or not supported: {error}") from None
     if options.sheet is None and len(names) > 1:
         message = f"Sheet {sheet.name!r} was read, of {listing(names)}. Set sheet for another."
@@ -71,7 +70,7 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     """The first sheet that is more than a cover note, or else the first with anything in it."""
     filled = []
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.height >= 10 and sheet.width >= 2:
             return sheet
         if sheet.height:
@@ -82,26 +81,27 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
 
 
 def _csv_blocks(sheet: CalamineSheet, size: int) -> Iterator[bytes]:
-    rows = sheet.iter_rows()
-    step = max(size // (16 * max(sheet.width, 1)), 50)
+    cells = sheet.iter_rows()
+    # A sheet keeps 2026 as 2026.0, which matters only where names may stand.
+    top = ([_whole(cell) for cell in row] for row in islice(cells, 100))
+    rows = chain(top, cells)
+    step = max(size // (16 * max(sheet.width, 1)), 10)
     while part := list(islice(rows, step)):
         out = io.StringIO()
         csv.writer(out, lineterminator="\n").writerows(part)
-        # A sheet keeps 2026 as 2026.0.
-        yield re.sub(r"\.0(?=[,\n])", "", out.getvalue()).encode()
+        yield out.getvalue().encode()
+
+
+def _whole(cell: object) -> object:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _check_size(path: Path, limits: Limits) -> None:
     """Refuse what would fill the memory: a sheet is loaded whole, out to its farthest cell."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        limits.check("max_unpacked_bytes", size)
+        check_unpacked(size, path.stat().st_size, limits)
         limits.check("max_document_bytes", size)
-        if size > max(_MOST_SHRINKAGE * path.stat().st_size, 2**26):
-            raise LimitError(
-                f"The workbook is past the limit of unpacking to {_MOST_SHRINKAGE} times its size. "
-                "Save the sheet as CSV."
-            )
         for member in archive.infolist():
             rows = columns = 0
             # Reading a member to its end also proves that its stated size is true.

@@ -1,0 +1,53 @@
+"""Read a whole table for a test."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.read_options import ReadOptions
+from nocurl_core.tables.reader import open_table
+from nocurl_core.tables.table import Table
+
+
+class Read(NamedTuple):
+    table: Table
+    chunks: list
+
+    @property
+    def names(self):
+        return [variable.name for variable in self.table.variables]
+
+    @property
+    def levels(self):
+        return {v.name: v.levels for v in self.table.variables if v.levels is not None}
+
+    @property
+    def values(self):
+        return np.concatenate([chunk.values for chunk in self.chunks])
+
+    @property
+    def times(self):
+        return np.concatenate([chunk.times for chunk in self.chunks])
+
+    @property
+    def notes(self):
+        return {note.code: note for note in self.table.notes}
+
+
+def read(data, *, limits=None, condition_column=None, want_times=False, **options):
+    table = open_table(
+        data,
+        ReadOptions(**options),
+        limits=limits,
+        condition_column=condition_column,
+        want_times=want_times,
+    )
+    return Read(table, list(table.chunks()))
+
+
+def noise(rows=40, columns=3, seed=0):
+    return np.random.default_rng(seed).normal(50, 20, (rows, columns)).round(2)
+
+
+def lines(values, delimiter=","):
+    return "".join(delimiter.join(map(str, row)) + "\n" for row in np.asarray(values).tolist())
