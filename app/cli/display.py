@@ -12,7 +12,7 @@ from nocurl_core.notes import Note
 from nocurl_core.result import Edge, Result
 
 if TYPE_CHECKING:
-    from nocurl_core.tables.describe import TableInfo
+    from nocurl_core.tables.info import TableInfo
 
 _MOST_LEVELS = 6
 _WIDEST_COLUMN = 48
@@ -47,6 +47,7 @@ def graph_table(result: Result) -> str:
                 "": ["->" if edge.oriented else "--" for edge in edges],
                 "effect": [edge.target for edge in edges],
                 ">weight": [_weight(edge) for edge in edges],
+                ">mean slope": [_number(edge.slope) for edge in edges],
                 ">strength": [f"{edge.strength:.2f}" for edge in edges],
                 ">confidence": [_share(edge.confidence) for edge in edges],
                 ">direction": [_share(edge.direction_confidence) for edge in edges],
@@ -79,8 +80,8 @@ def ranking_table(effects: Sequence[Effect], when_empty: str) -> str:
     table = {
         "cause": [effect.source for effect in effects],
         "outcome": [effect.target for effect in effects],
-        ">importance": [f"{effect.importance:.2f}" for effect in effects],
-        ">total effect": [_number(effect.effect) for effect in effects],
+        ">importance": [f"{each.importance:.2f}" if each.paths else "?" for each in effects],
+        ">total effect": [_number(each.effect) if each.paths else "?" for each in effects],
         "95% interval": [_interval(effect.interval) for effect in effects],
         "caveat": [_caveat(effect) for effect in effects],
     }
@@ -130,7 +131,8 @@ def _weight(edge: Edge) -> str:
 
 def _caveat(effect: Effect) -> str:
     caveats = {
-        "depends on an open direction": not effect.determined,
+        "only if an open direction is reversed": not effect.paths,
+        "depends on an open direction": bool(effect.paths) and not effect.determined,
         "average over a curve": effect.approximate,
         "involves a category": effect.effect is None,
     }
