@@ -102,8 +102,9 @@ def resolve(
 
     allowed = _tier_mask(knowledge, meanings, names)
     refuse_conflicts("its tiers rule that edge out")
+    indices = {name: np.array(meaning.with_past, np.int64) for name, meaning in meanings.items()}
     for cause, effect in dict.fromkeys(knowledge.forbidden):
-        allowed[np.ix_(meanings[cause].with_past, meanings[effect].with_past)] = False
+        allowed[indices[cause][:, None], indices[effect]] = False
     refuse_conflicts("also forbids that edge")
     return Constraints(allowed, required, _left_out_notes(meanings))
 

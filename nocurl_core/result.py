@@ -1,5 +1,6 @@
 """The learned graph, as Python, the command line and HTTP all return it."""
 
+from html import escape
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -190,6 +191,12 @@ class Result(BaseModel):
 
     def _repr_svg_(self) -> str:
         return self.export("svg")
+
+    def _repr_html_(self) -> str:
+        """The drawing, scaled to the notebook, with the notes that a reader must not miss."""
+        svg = self.export("svg").replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
+        notes = "".join(f"<li>{escape(note.message)}</li>" for note in self.notes)
+        return f"<div>{svg}<ul>{notes}</ul></div>"
 
 
 def _count(number: int, noun: str) -> str:

@@ -18,7 +18,8 @@ def total_effect(result: Result, source: str, target: str) -> Effect:
         raise ParameterError(f"The source and the target are both {source!r}. Choose two nodes.")
     graph = CausalGraph(result)
     flow = graph.flows_into(target).get(source)
-    return _effect(result, source, target, flow, graph.open_starts(source).get(target))
+    start = graph.open_start(source, target, graph.possible_causes(target))
+    return _effect(result, source, target, flow, start)
 
 
 def rank_drivers(result: Result, target: str) -> list[Effect]:
@@ -26,7 +27,7 @@ def rank_drivers(result: Result, target: str) -> list[Effect]:
     _check_names(result, target)
     graph = CausalGraph(result)
     flows, candidates = graph.flows_into(target), graph.possible_causes(target)
-    starts = {node: graph.open_starts(node, candidates).get(target) for node in candidates}
+    starts = {node: graph.open_start(node, target, candidates) for node in candidates}
     return _ranked(
         _effect(result, node, target, flows.get(node), starts[node])
         for node in result.nodes
@@ -38,7 +39,7 @@ def rank_consequences(result: Result, source: str) -> list[Effect]:
     """The effect of `source` on each node that it causes or may do, the most important first."""
     _check_names(result, source)
     graph = CausalGraph(result)
-    flows, starts = graph.flows_from(source), graph.open_starts(source)
+    flows, starts = graph.flows_from(source), dict(graph.open_starts(source))
     return _ranked(
         _effect(result, source, node, flows.get(node), starts.get(node))
         for node in result.nodes

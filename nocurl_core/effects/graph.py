@@ -1,9 +1,9 @@
 """Sum over the paths of a result's graph without listing them: there can be exponentially many."""
 
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from graphlib import TopologicalSorter
-from heapq import nlargest
+from heapq import heappop, heappush, nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
 from nocurl_core.effects.effect import CausalPath
@@ -82,34 +82,40 @@ class CausalGraph:
         """The flow from `source` to each of its descendants."""
         return _flows(source, outward=self._children, inward=self._parents)
 
-    def possible_causes(self, target: str) -> set[str]:
-        """The target, and what could lead to it if open edges may be taken either way."""
-        return _reach(target, lambda node: [*self._parents[node], *self._open(node)])
+    def possible_causes(self, target: str) -> dict[str, int]:
+        """The steps to `target` from each node that reaches it, with open edges either way."""
+        return _distances(target, lambda node: [*self._parents[node], *self._open(node)])
 
-    def open_starts(self, source: str, within: Container[str] | None = None) -> dict[str, str]:
-        """Map each node whose effect from `source` is undetermined to the neighbour to blame.
+    def open_start(self, source: str, target: str, causes: dict[str, int]) -> str | None:
+        """As `open_starts` for one target, whose `possible_causes` lead the search to it."""
+        starts = self.open_starts(source, causes.get)
+        return next((neighbour for node, neighbour in starts if node == target), None)
+
+    def open_starts(
+        self, source: str, priority: Callable[[str], int | None] = lambda _: 0
+    ) -> Iterator[tuple[str, str]]:
+        """Yield each node whose effect from `source` is undetermined, and the neighbour to blame.
 
         An effect is the same in all equivalent graphs just when no path that could be causal
         starts with an open edge (Perković 2020). Open edges further along do not matter.
+        Nodes of low `priority` are tried first, and those with None not at all.
         """
-        neighbours = self._open(source)
-        if not neighbours:
-            return {}
         # A path through a certain cause of the source would close a cycle.
-        barred = _reach(
-            source, lambda node: [p for p, link in self._parents[node].items() if link.is_oriented]
-        )
-        starts: dict[str, str] = {}
+        seen = {source, *(node for node, link in self._parents[source].items() if link.is_oriented)}
+        pending: list[tuple[int, str, str]] = []
 
-        def is_free(node: str) -> bool:
-            return node not in barred and node not in starts and (within is None or node in within)
+        def add(node: str, neighbour: str) -> None:
+            if node not in seen and (rank := priority(node)) is not None:
+                seen.add(node)
+                heappush(pending, (rank, node, neighbour))
 
-        def onward(node: str) -> Iterable[str]:
-            return filter(is_free, [*self._children[node], *self._open(node)])
-
-        for neighbour in filter(is_free, neighbours):
-            starts |= dict.fromkeys(_reach(neighbour, onward), neighbour)
-        return starts | {neighbour: neighbour for neighbour in neighbours}
+        for neighbour in self._open(source):
+            add(neighbour, neighbour)
+        while pending:
+            _, node, neighbour = heappop(pending)
+            yield node, neighbour
+            for onward in (*self._children[node], *self._open(node)):
+                add(onward, neighbour)
 
     def _open(self, node: str) -> list[str]:
         links = self._children[node] | self._parents[node]
@@ -135,18 +141,20 @@ def _links(result: Result) -> Iterator[tuple[str, str, _Link]]:
             yield lagged_name(cause, lag + shift), lagged_name(edge.target, shift), link
 
 
-def _reach(start: str, step: Callable[[str], Iterable[str]]) -> set[str]:
-    reached, pending = {start}, [start]
+def _distances(start: str, step: Callable[[str], Iterable[str]]) -> dict[str, int]:
+    distances, pending = {start: 0}, deque([start])
     while pending:
-        fresh = set(step(pending.pop())) - reached
-        reached |= fresh
-        pending += fresh
-    return reached
+        node = pending.popleft()
+        for near in step(node):
+            if near not in distances:
+                distances[near] = distances[node] + 1
+                pending.append(near)
+    return distances
 
 
 def _flows(anchor: str, outward: _Links, inward: _Links) -> dict[str, Flow]:
     """Each node's flow is made of those of its neighbours on the way to the anchor."""
-    reached = _reach(anchor, outward.__getitem__)
+    reached = _distances(anchor, outward.__getitem__)
     steps = {node: [near for near in inward[node] if near in reached] for node in reached}
     flows = {anchor: Flow(1.0, 1.0, False, [Route(anchor, None, 1.0, 1.0)])}
     for node in TopologicalSorter(steps).static_order():

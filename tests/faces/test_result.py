@@ -25,6 +25,7 @@ def test_a_large_result_prints_briefly():
     assert lines[-2:] == ["  and 980 weaker edges", "Note: Rows are few."]
 
 
-def test_a_notebook_gets_the_drawing():
-    result = graph([edge("rain", "wet")])
+def test_a_notebook_gets_the_drawing_and_the_notes():
+    result = graph([edge("rain", "wet")], notes=[Note(code="id", message="<b>x</b> is left out.")])
+    assert ">rain<" in result._repr_html_() and "&lt;b&gt;x&lt;/b&gt; is" in result._repr_html_()
     assert result._repr_svg_().startswith("<svg") and ">rain<" in result._repr_svg_()
