@@ -11,8 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from nocurl_core.errors import ParameterError
 from worker.blobs import BlobOutageError
-from worker.logs import trace_of
-from worker.problems import Problem, ProblemError, disk_full, invalid
+from worker.problems import Problem, ProblemError, disk_full, invalid, trace_of
 from worker.store.database import OUTAGE, is_disk_full
 
 logger = logging.getLogger(__name__)

@@ -1,9 +1,11 @@
 """The API's work on tables and results. It runs in child processes; see helpers.py.
 
 What is large comes back as the bytes of the reply, so that the API need not look at it.
+The numeric libraries are imported inside the functions, so that only the children load them.
 """
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +26,6 @@ from nocurl_core.formats import render
 from nocurl_core.limits import Limits
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.result import Result
-from nocurl_core.tables.describe import describe, sample_rows
 from worker.compute import Source, hiding
 from worker.problems import invalid, too_large
 
@@ -32,7 +33,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def warm_up() -> None:
-    """Importing this module is the work."""
+    import_module("nocurl_core.tables.describe")
 
 
 def _parse(model: type[Model], path: Path) -> Model:
@@ -53,6 +54,8 @@ def unwrap_job_request(path: Path) -> tuple[str | None, dict[str, Any]]:
 
 
 def describe_upload(path: Path, options: ReadOptions, limits: Limits) -> dict[str, Any]:
+    from nocurl_core.tables.describe import describe
+
     with hiding(path):
         return describe(path, options, limits).model_dump(mode="json")
 
@@ -65,6 +68,8 @@ def describe_stored(source: Source, options: ReadOptions, limits: Limits) -> dic
 def sample(
     source: Source, options: ReadOptions, columns: list[str], count: int, limits: Limits
 ) -> bytes:
+    from nocurl_core.tables.describe import sample_rows
+
     with source.open() as path:
         rows = sample_rows(path, options, columns, count, limits)
     return to_json({"columns": rows}, inf_nan_mode="null")

@@ -64,6 +64,9 @@ class Process:
             self.popen.send_signal(how)
             self.popen.wait(60)
 
+    def crash(self) -> None:
+        self.stop(signal.SIGKILL)
+
     def wait_for(self, condition: Callable[[], object], seconds: float = 60):
         def checked() -> object:
             if self.popen.poll() is not None:

@@ -13,6 +13,7 @@ import httpx
 import numpy as np
 
 from benchmarks.service_servers import LOOPBACK, PostgreSQL, Process, Redis, free_ports
+from nocurl_core import learn_dag
 from nocurl_core.simulate import linear_problem
 
 NOCURL = Path(sys.executable).with_name("nocurl")
@@ -31,6 +32,13 @@ def table_csv(variables: int, seed: int = 0, rows: int = 1000) -> bytes:
 def untimed(result: dict) -> dict:
     """A result without its timings."""
     return {key: value for key, value in result.items() if key != "diagnostics"}
+
+
+def learned_here(table, **params):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        path.write_bytes(table)
+        return untimed(learn_dag(path, **params).to_dict())
 
 
 class Stack:

@@ -11,8 +11,6 @@ from urllib.request import url2pathname
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from worker.settings import Settings
-
 
 class BlobOutageError(Exception):
     """The bucket cannot be reached, or refuses. Trying again later may work."""
@@ -31,9 +29,9 @@ class FolderBlobs:
 
     def put(self, name: str, source: Path) -> None:
         """Store a file durably. It may be moved."""
-        with source.open("r+b") as file:
+        # Moved first, so that one commit of the file system's journal can serve both syncs.
+        with source.replace(self.root / name).open("r+b") as file:
             os.fsync(file.fileno())
-        source.replace(self.root / name)
         if os.name == "posix":
             folder = os.open(self.root, os.O_RDONLY)
             try:
@@ -90,12 +88,12 @@ class BucketBlobs:
 Blobs = FolderBlobs | BucketBlobs
 
 
-def open_blobs(settings: Settings) -> Blobs:
-    if settings.blob_url is None:
-        return FolderBlobs(settings.data_dir.resolve() / "uploads")
-    url = urlsplit(settings.blob_url)
+def open_blobs(blob_url: str | None, data_dir: Path) -> Blobs:
+    if blob_url is None:
+        return FolderBlobs(data_dir.resolve() / "uploads")
+    url = urlsplit(blob_url)
     if url.scheme == "file" and not url.netloc:
         return FolderBlobs(Path(url2pathname(url.path)).resolve())
     if url.scheme == "s3" and url.netloc:
-        return BucketBlobs(settings.blob_url, settings.data_dir.resolve() / "scratch")
+        return BucketBlobs(blob_url, data_dir.resolve() / "scratch")
     raise ValueError("NOCURL_BLOB_URL must be file:///FOLDER or s3://BUCKET/PREFIX.")

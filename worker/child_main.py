@@ -16,8 +16,7 @@ from typing import Any, BinaryIO
 from nocurl_core.errors import DataError, LimitError, ParameterError
 from nocurl_core.progress import Progress
 from worker.blobs import BlobOutageError
-from worker.logs import trace_of
-from worker.problems import ProblemError, disk_full
+from worker.problems import ProblemError, disk_full, trace_of
 
 _PROGRESS_SECONDS = 0.05
 _CODES = {LimitError: "limit_exceeded", DataError: "bad_data", ParameterError: "bad_parameters"}

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import traceback
 
 import structlog
 
@@ -34,8 +33,3 @@ def configure_logging(settings: Settings) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for name in ("app", "worker"):
         logging.getLogger(name).setLevel(settings.log_level.upper())
-
-
-def trace_of(error: BaseException) -> str:
-    """The traceback without the message, which may quote a user's data."""
-    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__

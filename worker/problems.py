@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents, for replies and for failed jobs."""
 
+import traceback
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
@@ -72,3 +73,8 @@ def invalid(errors: Sequence[Mapping[str, Any]]) -> ProblemError:
 
 def too_large(what: str, limit: int) -> ProblemError:
     return ProblemError("limit_exceeded", f"{what} is past this server's limit of {limit:,} bytes.")
+
+
+def trace_of(error: BaseException) -> str:
+    """The traceback without the message, which may quote a user's data."""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__

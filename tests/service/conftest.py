@@ -3,8 +3,8 @@ from contextlib import contextmanager
 import pytest
 
 from benchmarks.service_servers import NotInstalledError, PostgreSQL, Redis
-from benchmarks.service_stack import Stack
-from tests.service.support import TABLE, learned_here
+from benchmarks.service_stack import Stack, learned_here
+from tests.service.support import TABLE
 
 
 @pytest.fixture(scope="session")

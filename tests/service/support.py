@@ -1,28 +1,18 @@
 """What the service's tests share."""
 
 import socket
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from benchmarks.service_servers import LOOPBACK, wait_for
-from benchmarks.service_stack import table_csv, untimed
-from nocurl_core import learn_dag
+from benchmarks.service_stack import table_csv
 
 TABLE = table_csv(8, rows=300)
 WAIT = {"Prefer": "wait=100"}
 # Far longer than any test, on TABLE_FOR_EVER. The service can tell that from the request.
 FOR_EVER = {"effort": 10_000}
 TABLE_FOR_EVER = table_csv(150, rows=300)
-
-
-def learned_here(table, **params):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        path.write_bytes(table)
-        return untimed(learn_dag(path, **params).to_dict())
 
 
 def problem(reply, status, code):

@@ -5,12 +5,11 @@ import signal
 import pytest
 
 from benchmarks.service_servers import wait_for
-from benchmarks.service_stack import table_csv, untimed
+from benchmarks.service_stack import learned_here, table_csv, untimed
 from tests.service.support import (
     TABLE,
     children,
     has_ended,
-    learned_here,
     outcomes,
     problem,
     resume,

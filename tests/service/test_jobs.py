@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.service_servers import wait_for
-from benchmarks.service_stack import table_csv, untimed
+from benchmarks.service_stack import learned_here, table_csv, untimed
 from tests.service.support import (
     TABLE,
     WAIT,
     children,
     has_ended,
-    learned_here,
     outcomes,
     problem,
     resume,

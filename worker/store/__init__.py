@@ -16,7 +16,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.blobs = open_blobs(settings)
+            self.blobs = open_blobs(settings.blob_url, settings.data_dir)
             self.scratch = Scratch(self.blobs.scratch_root)
         except OSError as error:
             raise ValueError(f"Cannot use the data folder: {error}. Set NOCURL_DATA_DIR.") from None

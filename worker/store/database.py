@@ -19,6 +19,12 @@ from worker.settings import Settings
 # Raised while the database is down, full or overloaded. Trying again later may work.
 OUTAGE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 
+_BEGIN = {
+    ("sqlite", True): ["PRAGMA synchronous=FULL", "BEGIN IMMEDIATE"],
+    ("sqlite", False): ["PRAGMA synchronous=NORMAL", "BEGIN IMMEDIATE"],
+    ("postgresql", True): ["BEGIN"],
+    ("postgresql", False): ["BEGIN; SET LOCAL synchronous_commit = off"],
+}
 _MIGRATION_LOCK = int.from_bytes(b"nocurl")
 _POSTGRESQL_DISK_FULL = "53100"
 
@@ -79,7 +85,7 @@ class Database:
         elif url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
             self._engine = _engine(
                 url,
-                ["PRAGMA journal_mode=WAL", "PRAGMA synchronous=FULL", "PRAGMA foreign_keys=ON"],
+                ["PRAGMA journal_mode=WAL", "PRAGMA foreign_keys=ON"],
                 connect_args={"timeout": 30},
             )
             self._thread_lock = threading.Lock()
@@ -92,10 +98,11 @@ class Database:
         return self._engine.connect()
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction, which is on disk when the block ends."""
+    def write(self, durable: bool = True) -> Iterator[Connection]:
+        """A transaction. If durable, it is on disk when the block ends."""
         with self._turn(), self._engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._file_lock else "BEGIN")
+            for statement in _BEGIN[connection.dialect.name, durable]:
+                connection.exec_driver_sql(statement)
             try:
                 yield connection
                 connection.exec_driver_sql("COMMIT")

@@ -92,7 +92,8 @@ class Tasks:
     def claim(self, worker_id: str, only_small: bool) -> Claim | None:
         """Take the oldest free task, or the smallest of those that may be small."""
         token = new_id()
-        with self._database.write() as connection:
+        # If a power cut undoes a claim or a renewal, the task is just run again.
+        with self._database.write(durable=False) as connection:
             row = connection.execute(_SMALLEST if only_small else _OLDEST).first()
             if row is None:
                 return None
@@ -102,7 +103,7 @@ class Tasks:
         return _claim(row, token)
 
     def renew(self, claim: Claim, progress: Progress) -> bool:
-        with self._database.write() as connection:
+        with self._database.write(durable=False) as connection:
             if _crashes_if_held(connection, claim) is None:
                 return False
             renewal = {**claim.keys, "delay": self._lease, "fraction": progress.fraction}

@@ -13,7 +13,7 @@ class Workers:
 
     def report(self, worker_id: str, machine: str, slots: int) -> int:
         """Say that a worker is alive. Returns the slots of all workers on its machine."""
-        with self._database.write() as connection:
+        with self._database.write(durable=False) as connection:
             seen = update(workers).filter_by(id=worker_id).values(seen_at=NOW)
             if not connection.execute(seen).rowcount:
                 connection.execute(delete(workers).where(~self._is_alive))
@@ -23,7 +23,7 @@ class Workers:
             return sum(connection.scalars(beside))
 
     def remove(self, worker_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.write(durable=False) as connection:
             connection.execute(delete(workers).filter_by(id=worker_id))
 
     def slots(self) -> list[int]:
