@@ -36,6 +36,7 @@ def test_names_stay_text_on_every_screen(page, service):
     expect_text_only()
     result = learn(page)
     assert result["nodes"] == [*NAMES, "<b>kind</b>"]
+    assert result["params"]["knowledge"]["tiers"] == [["<b>x</b>"], ["**"]]
     for name in result["nodes"]:
         node(page, name).click()
         expect(inspector(page).get_by_role("heading", level=2)).to_have_text(name)
@@ -67,6 +68,7 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(page, service, width):
     expect_it_fits()
     learn(page)
     open_edge(page, "growth", "harvest")
+    expect(inspector(page).locator(".plot")).to_be_in_viewport()
     for tab in page.get_by_role("tab").all():
         tab.click()
         expect_it_fits()

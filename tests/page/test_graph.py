@@ -153,6 +153,16 @@ def test_the_tabs_hold_the_order_and_the_notes(page, service):
     expect(page.get_by_role("tabpanel").get_by_role("listitem")).to_have_text(notes)
 
 
+def test_the_edges_can_be_filtered_and_sorted(page, result):
+    page.get_by_role("tab", name="Edges").click()
+    page.get_by_label("Filter by variable").fill("harvest")
+    edges = page.get_by_role("table").first.get_by_role("cell").get_by_role("button")
+    button(page, "Weight").click()
+    expect(edges).to_have_text(["growth → harvest", "mildew → harvest"])
+    page.keyboard.press("Enter")
+    expect(edges).to_have_text(["mildew → harvest", "growth → harvest"])
+
+
 def test_a_graph_without_edges_says_so(page, service):
     a, b = np.random.default_rng(0).normal(size=(2, 200))
     open_result(page, service, csv_of({"a": a, "b": b}))
@@ -173,6 +183,9 @@ def test_of_500_variables_a_found_one_is_readable_with_its_neighbours(page, serv
     for neighbour in neighbours:
         expect(node(page, neighbour)).to_be_in_viewport(ratio=1)
     assert node(page, name).bounding_box()["height"] > 24
+    section(page, "Its edges").get_by_role("button").first.click()
+    expect(inspector(page).locator(".plot")).to_be_visible()
+    expect(page.locator(".canvas .node")).to_have_count(len(neighbours))
     page.keyboard.press("Escape")
     expect(page.locator(".canvas .node")).to_have_count(500)
 

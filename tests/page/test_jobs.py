@@ -74,6 +74,17 @@ def test_an_earlier_job_has_a_link_until_it_is_deleted(page, service, refusals):
     expect(page.get_by_role("heading", name="Nothing at this link")).to_be_visible()
 
 
+def test_a_long_history_is_listed_in_pages(page, service):
+    submit(service, example_csv(), name="oldest.csv")
+    for _ in range(30):
+        submit(service, example_csv(), columns=["growth", "harvest"])
+    page.goto(service)
+    expect(page.locator("#history").get_by_role("link")).to_have_count(30)
+    button(page, "Show earlier jobs").click()
+    page.get_by_role("link", name="oldest.csv").click()
+    expect(page.locator(".canvas .node")).to_have_count(10)
+
+
 def test_every_format_downloads(page, service):
     open_result(page, service, example_csv(), name="plots.csv")
     button(page, "Download").click()

@@ -63,6 +63,7 @@ def test_a_category_as_the_effect(page, service, rng):
     open_edge(page, "x", "y")
     expect(inspector(page).locator("circle")).to_have_count(500)
     expect(inspector(page).locator(".plot")).to_contain_text("mid")
+    expect(inspector(page).locator(".mean")).to_have_count(3)
 
 
 def test_a_lagged_cause(page, service, rng):

@@ -76,7 +76,7 @@ export function startScreen({ show, signal }) {
             html("h2", "Say how to read it"),
             readingForm(options, null, (next) => send(file, next)),
           ),
-      );
+      ).scrollIntoView({ block: "nearest" });
     }
   }
 

@@ -23,10 +23,11 @@ export class Canvas {
       "svg.canvas",
       {
         role: "application",
+        tabindex: -1,
         "aria-label":
           "Causal graph. Arrow keys move between variables, Enter selects, " +
           "Shift and arrows pan, plus and minus zoom, 0 fits.",
-        onclick: (event) => this.camera.dragged || onselect(this.#itemAt(event)),
+        onclick: (event) => this.camera.dragged || this.#choose(this.#itemAt(event)),
         onkeydown: (event) => this.#press(event),
       },
       this.#scene,
@@ -83,6 +84,11 @@ export class Canvas {
     if (focus) this.#shapes.get(name)?.focus({ preventScroll: true });
   }
 
+  #choose(item) {
+    if (this.#centres.has(item)) this.#moveTabStop(item, false);
+    this.#onselect(item);
+  }
+
   #itemAt(event) {
     const hit = event.target.closest(".node, .edge");
     return [...this.#shapes].find(([, shape]) => shape === hit)?.[0] ?? null;
@@ -92,8 +98,8 @@ export class Canvas {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const direction = ARROWS[event.key];
     if (direction && event.shiftKey) this.camera.pan(...direction.map((step) => -step * PAN_STEP));
-    else if (direction) this.#step(this.#itemAt(event), direction);
-    else if (event.key === "Enter" || event.key === " ") this.#onselect(this.#itemAt(event));
+    else if (direction) this.#step(this.#itemAt(event) ?? this.#tabStop, direction);
+    else if (event.key === "Enter" || event.key === " ") this.#choose(this.#itemAt(event));
     else if (event.key === "+" || event.key === "=") this.camera.zoom(ZOOM_STEP);
     else if (event.key === "-") this.camera.zoom(1 / ZOOM_STEP);
     else if (event.key === "0") this.camera.fit();
@@ -103,6 +109,7 @@ export class Canvas {
 
   /** Go to the nearest node in a direction; lying off to the side counts double. */
   #step(from, [dx, dy]) {
+    if (!this.#centres.has(from)) return;
     const [fromX, fromY] = this.#centres.get(from);
     let best = { name: from, cost: Infinity };
     for (const [name, [x, y]] of this.#centres) {

@@ -50,22 +50,24 @@ export function edgeShape(edge, route, downward) {
   const back = edge.oriented ? HEAD : 0;
   const base = downward ? [endX, endY - back] : [endX - back, endY];
   const d = pathThrough([...route.slice(0, -1), base], downward);
+  const opacity = 0.3 + 0.7 * (edge.confidence ?? 1);
   const wing = 3 + width * 0.6;
   return svg(
     "g.edge",
-    { class: `${signOf(edge)} ${edge.oriented ? "" : "open"}` },
+    {
+      class: `${signOf(edge)} ${edge.oriented ? "" : "open"}`,
+      "stroke-opacity": opacity,
+      "fill-opacity": opacity,
+    },
     svg("title", `${edge.source} ${arrowOf(edge)} ${edge.target}`),
     svg("path.reach", { d }),
-    svg(
-      "g",
-      { opacity: 0.3 + 0.7 * (edge.confidence ?? 1) },
-      svg("path.line", { d, "stroke-width": width }),
-      edge.oriented &&
-        svg("path.head", {
-          d: `M0 0L${-HEAD} ${wing}V${-wing}Z`,
-          transform: `translate(${endX} ${endY}) rotate(${downward ? 90 : 0})`,
-        }),
-    ),
+
+    svg("path.line", { d, "stroke-width": width }),
+    edge.oriented &&
+      svg("path.head", {
+        d: `M0 0L${-HEAD} ${wing}V${-wing}Z`,
+        transform: `translate(${endX} ${endY}) rotate(${downward ? 90 : 0})`,
+      }),
   );
 }
 

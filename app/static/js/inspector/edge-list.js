@@ -17,9 +17,10 @@ export function edgeName(edge) {
   ];
 }
 
+/** The weight, or for a curve its average slope. */
 export function effectText({ weight, slope }) {
   if (weight !== null) return signed(weight);
-  return slope === undefined ? "by level" : "curve";
+  return slope === undefined ? "by level" : `≈ ${signed(slope)}`;
 }
 
 export function edgeList(title, edges, select, figure = effectText) {

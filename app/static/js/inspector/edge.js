@@ -66,6 +66,7 @@ function figure(edge, evidence) {
   const caption = [
     `${whole(evidence.points.length)} rows`,
     evidence.fit && " and the fit",
+    evidence.means.length > 0 && ", with each level's mean",
     evidence.adjusted && ", other causes held fixed",
     outside > 0 ? `. Off the scale: ${outside}.` : ".",
   ];

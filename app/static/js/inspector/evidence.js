@@ -4,7 +4,10 @@ import { get } from "../api.js";
 
 const ROWS = 600;
 
-/** Returns {x, y: {name, levels}, points: [x, y][], fit: function of x or null, adjusted}. */
+/**
+ * Returns {x, y: {name, levels}, points: [x, y][], fit: function of x or null, adjusted, means}.
+ * Where the effect is a category, `means` has the cause's mean at each level, as [x, y].
+ */
 export async function loadEvidence({ job, result, graph, signal }, edge, levels) {
   const others = levels.has(edge.target)
     ? []
@@ -51,6 +54,7 @@ export async function loadEvidence({ job, result, graph, signal }, edge, levels)
     points,
     fit: own && ((x) => level + own(x)),
     adjusted: others.length > 0,
+    means: levels.has(edge.target) && !levels.has(edge.source) ? meansByLevel(points) : [],
   };
 }
 
@@ -84,6 +88,13 @@ function partOf({ weight, curve }) {
 function centred(part, values) {
   const middle = mean(values.map(part));
   return (x) => part(x) - middle;
+}
+
+function meansByLevel(points) {
+  return [...Map.groupBy(points, ([, level]) => level)].map(([level, members]) => [
+    mean(members.map(([x]) => x)),
+    level,
+  ]);
 }
 
 function mean(values) {

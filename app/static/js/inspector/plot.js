@@ -8,7 +8,7 @@ const MOST_LEVEL_LABELS = 8;
 const FIT_STEPS = 80;
 
 /** Takes what `loadEvidence` gives. Returns the element and how many points are off its scale. */
-export function scatterPlot({ x, y, points, fit }, sign) {
+export function scatterPlot({ x, y, points, fit, means }, sign) {
   const across = axis(
     points.map((point) => point[0]),
     x.levels,
@@ -50,6 +50,9 @@ export function scatterPlot({ x, y, points, fit }, sign) {
       ),
     ),
     svg("g.points", inside.map(dot)),
+    means.map(([mean, level]) =>
+      svg("path.mean", { d: `M${across.at(mean)} ${up.at(level - 0.38)}V${up.at(level + 0.38)}` }),
+    ),
     fit &&
       svg("path.fit", {
         d: x.levels ? levelMarks(x.levels, fit, across, up) : fitLine(fit, across, up),

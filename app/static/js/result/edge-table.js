@@ -100,6 +100,12 @@ function columnsFor(bootstrapped, inspect) {
       key: (edge) => edge.confidence,
       cell: (edge) => percent(edge.confidence),
     },
+    {
+      label: "In direction",
+      figure: true,
+      key: (edge) => edge.direction_confidence,
+      cell: (edge) => percent(edge.direction_confidence),
+    },
   ];
   return bootstrapped ? [...always, ...withBootstrap] : always;
 }

@@ -64,6 +64,8 @@ export class Explorer {
     this.#update(!stays && this.#steps !== null);
     this.#showDetails();
     if (reveal && item !== null) this.#canvas.reveal(endsOf(item).at(-1));
+    // On a narrow screen the details are under the picture, and would otherwise be out of sight.
+    if (item !== null) this.#canvas.element.scrollIntoView({ block: "start" });
     if (focus || hadFocus) this.#inspector.focus({ preventScroll: true });
   }
 
@@ -177,12 +179,8 @@ export class Explorer {
   }
 
   #press(event) {
-    if (
-      event.defaultPrevented ||
-      !this.element.checkVisibility() ||
-      document.querySelector("dialog")
-    )
-      return;
+    const isInFront = this.element.checkVisibility() && !document.querySelector("dialog");
+    if (event.defaultPrevented || !isInFront) return;
     if (event.key === "Escape") this.select(null);
     if (event.key === "/" && event.target.type !== "search") {
       event.preventDefault();

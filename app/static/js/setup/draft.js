@@ -2,9 +2,6 @@
 
 import { rulesOf, withRules } from "../rules.js";
 
-// As a wildcard, it claims only the variables that no tier names.
-export const OTHERS = "*";
-
 /** Fires "columns" when the columns in use, or their roles, change. */
 export class Draft extends EventTarget {
   /** Parameters that the page has no control for are passed on as they came. */
@@ -23,9 +20,12 @@ export class Draft extends EventTarget {
         .map(({ name }) => name)
         .filter((name) => !excluded.has(name)),
     );
+    // The wildcard for the variables that no tier names. A column of the same name would win.
+    this.others = "*";
+    while (this.columns.some(({ name }) => name === this.others)) this.others += "*";
     this.rules = rulesOf(params.knowledge);
     const closed = params.knowledge?.closed_tiers ?? [];
-    const tiers = params.knowledge?.tiers.length ? params.knowledge.tiers : [[], [OTHERS]];
+    const tiers = params.knowledge?.tiers.length ? params.knowledge.tiers : [[], [this.others]];
     this.tiers = tiers.map((names, index) => ({
       names,
       closed: closed.includes(index),
@@ -67,12 +67,14 @@ export class Draft extends EventTarget {
     const revived = this.columns.some(
       (column) => this.ticked.has(column.name) && !isVariable(column),
     );
-    if (revived) return { columns: this.variables(), exclude: null };
-    const unticked = this.columns.filter(
-      (column) => isVariable(column) && !this.ticked.has(column.name),
-    );
-    const exclude = unticked.map(({ name }) => name).filter((name) => name !== this.condition);
-    return { columns: null, exclude: exclude.length ? exclude : null };
+    // Excluding what the reader leaves out anyway still counts: a timestamp then orders no rows.
+    const needsNaming = (column) =>
+      isVariable(column) ? !revived : this.params.exclude?.includes(column.name);
+    const exclude = this.columns
+      .filter(needsNaming)
+      .map(({ name }) => name)
+      .filter((name) => !this.ticked.has(name) && name !== this.condition);
+    return { columns: revived ? this.variables() : null, exclude: exclude.length ? exclude : null };
   }
 
   #knowledge() {

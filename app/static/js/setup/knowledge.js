@@ -4,13 +4,12 @@ import { ruleChip, sameRule, without } from "../rules.js";
 import { button, chip, iconButton, select, variable } from "../ui/controls.js";
 import { html, refill } from "../ui/dom.js";
 import { namePicker } from "../ui/picker.js";
-import { OTHERS } from "./draft.js";
 
 export function tiersCard(draft) {
   const holder = html("div.stack");
-  const { tiers } = draft;
+  const { tiers, others } = draft;
   const newTier = () => {
-    const othersComeLast = tiers.at(-1).names.includes(OTHERS);
+    const othersComeLast = tiers.at(-1).names.includes(others);
     tiers.splice(tiers.length - Number(othersComeLast), 0, { names: [], closed: false });
   };
   const change = (action) => (value) => {
@@ -25,7 +24,7 @@ export function tiersCard(draft) {
     const add = change((name) => (tier.names = [...tier.names, name]));
     const member = (name) =>
       chip(
-        name === OTHERS ? "All the others" : variable(name),
+        name === others ? "All the others" : variable(name),
         `Remove ${name} from ${title}`,
         change(() => (tier.names = tier.names.filter((other) => other !== name))),
       );
@@ -36,8 +35,8 @@ export function tiersCard(draft) {
       html(
         "div.actions",
         html("h3", title),
-        !placed.has(OTHERS) &&
-          button("Add all the others", () => add(OTHERS), {
+        !placed.has(others) &&
+          button("Add all the others", () => add(others), {
             kind: "quiet small",
             "data-key": `${key}-others`,
           }),

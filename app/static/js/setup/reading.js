@@ -31,7 +31,7 @@ export function readingForm(current, sheets, read) {
   const choice = (name, choices) => select(choices, options[name] ?? null, set(name));
   const leaveOut = html("input", {
     value: options.exclude?.join(", "),
-    placeholder: "Names, with commas",
+    placeholder: "a, b",
     oninput: ({ target }) =>
       set("exclude")(
         target.value
