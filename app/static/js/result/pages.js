@@ -15,7 +15,13 @@ export function orderPage(graph, inspect) {
       html("td", html("button.link", { onclick: () => inspect(name) }, variable(name))),
       html(
         "td.hint",
-        graph.into(name).map((edge, position) => [position > 0 && ", ", html("bdi", edge.source)]),
+        graph
+          .into(name)
+          .map((edge, position) => [
+            position > 0 && ", ",
+            html("bdi", edge.source),
+            !edge.oriented && " (direction open)",
+          ]),
       ),
     );
   const head = html(

@@ -35,7 +35,7 @@ export function resultScreen(job, result, signal) {
   return html(
     "div.result",
     html(
-      "header",
+      "header.screen-head",
       html("div.title", html("h1.clipped", jobName(job)), html("p.hint", counts.join(" · "))),
       html("div.actions", deleteButton(job), copyLinkButton(), editLink(job), downloadButton(job)),
       list,

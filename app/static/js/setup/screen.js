@@ -65,7 +65,7 @@ function setup(dataset, params, signal) {
   const screen = html(
     "div.setup",
     html(
-      "header",
+      "header.screen-head",
       html("div.title", html("h1.clipped", name), html("p.hint", summary.join(" · "))),
       submit,
       problem,

@@ -39,6 +39,7 @@ export function namePicker(label, names, onpick, attributes = {}) {
       html("li", { role: "option", id: uniqueId(), onclick: () => pick(name) }, name);
     fill(list, matches.length ? matches.map(option) : html("li.hint", "Nothing by that name"));
     setOpen(true);
+    list.scrollIntoView({ block: "nearest" });
     activate(0);
   }
 
