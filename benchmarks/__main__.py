@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from time import perf_counter
 
 from benchmarks.report import publish
+from benchmarks.service_servers import NotInstalledError
 from benchmarks.trials import Setup
 from nocurl_core.learn import warm_up
 
@@ -27,9 +28,14 @@ SUITES = {
     "public": "realistic:public",
     "bootstrap": "confidence:bootstrap",
     "interventions": "confidence:interventions",
+    "streaming": "streaming:run",
     "latency": "interfaces:latency",
     "startup": "interfaces:startup",
     "features": "interfaces:features",
+    "workers": "service_scaling:run",
+    "polling": "service_polling:run",
+    "listing": "service_listing:run",
+    "soak": "soak:run",
 }
 _NEED_DATA = {"networks", "public", "interventions"}
 
@@ -60,6 +66,8 @@ def main():
             continue
         try:
             _run(suite, Setup(options.quick, options.data))
+        except NotInstalledError as program:
+            print(f"== {suite}: skipped, as {program} is not installed")
         except Exception:
             # The other suites take long, and are still worth having.
             traceback.print_exc()

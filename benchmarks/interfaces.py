@@ -1,32 +1,27 @@
 """The same work through Python, the command line and HTTP."""
 
 import json
-import os
 import re
-import socket
 import subprocess
 import sys
-import sysconfig
-from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
+from time import perf_counter
 
-import httpx
 import numpy as np
 import polars as pl
 
 from benchmarks import datasets
 from benchmarks.methods import flop, nocurl
 from benchmarks.report import Table, Target, duration
+from benchmarks.service_stack import NOCURL, embedded_stack
 from benchmarks.trials import try_methods
 from nocurl_core import learn_dag
 from nocurl_core.formats import render
 from nocurl_core.simulate import additive_problem, linear_problem, mixed_problem
 
-_NOCURL = Path(sysconfig.get_path("scripts")) / "nocurl"
 _NUMERIC_LIBRARIES = ["numpy", "numba", "polars", "scipy.linalg", "scipy.special"]
 
 
@@ -34,9 +29,10 @@ def latency(setup):
     label, problems = datasets.linear(setup.seeds(), 50, 4)
     ours, peer = try_methods(setup, label, [nocurl(), flop(20)], problems)
     uploads = [_frame(problem.rows).write_csv().encode() for problem in problems]
-    with _service() as client:
-        _fit_over_http(client, _frame(problems[0].rows[::2]).write_csv().encode(), {})
-        served = fmean(_seconds(_fit_over_http, client, upload, {}) for upload in uploads)
+    with embedded_stack() as stack:
+        stack.start()
+        _fit_over_http(stack, _frame(problems[0].rows[::2]).write_csv().encode(), {})
+        served = fmean(_seconds(_fit_over_http, stack, upload, {}) for upload in uploads)
     rows = [
         ["nocurl in process", duration(ours.seconds)],
         ["nocurl over HTTP, from uploading a CSV to having the result", duration(served)],
@@ -53,9 +49,9 @@ def startup(setup):
         _frame(linear_problem(10, 3, setup.seeds()[0], suite="standard")[0]).write_csv(path)
         libraries = ", ".join(_numeric_imports("fit", path))
         commands = {
-            "`nocurl fit`, 10 variables": [_NOCURL, "fit", path],
+            "`nocurl fit`, 10 variables": [NOCURL, "fit", path],
             f"`import {libraries}`": [sys.executable, "-c", f"import {libraries}"],
-            "`nocurl --help`": [_NOCURL, "--help"],
+            "`nocurl --help`": [NOCURL, "--help"],
         }
         rounds = [[_seconds(_call, line) for line in commands.values()] for _ in setup.seeds(7)]
     times = [median(column) for column in zip(*rounds, strict=True)]
@@ -69,16 +65,16 @@ def startup(setup):
 def features(setup):
     sizes = setup.cases([(10, 500), (100, 5000)])
     cells = {}
-    with _service() as client, TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
+    with embedded_stack() as stack:
+        path = stack.start().folder / "table.csv"
         for d, n in sizes:
             for name, (frame, params, output) in _features(d, n, setup.seeds()[0]).items():
                 frame.write_csv(path)
                 flags = ["--params", json.dumps(params), "--format", output]
                 ways = [
                     partial(_fit_in_process, path, params, output),
-                    partial(_call, [_NOCURL, "fit", path, *flags]),
-                    partial(_fit_over_http, client, path.read_bytes(), params, output),
+                    partial(_call, [NOCURL, "fit", path, *flags]),
+                    partial(_fit_over_http, stack, path.read_bytes(), params, output),
                 ]
                 if (d, n) == sizes[0]:
                     # The first use of a feature loads its libraries and kernels.
@@ -131,7 +127,7 @@ def _call(command):
 
 
 def _numeric_imports(*arguments):
-    log = _call([sys.executable, "-X", "importtime", _NOCURL, *arguments]).stderr
+    log = _call([sys.executable, "-X", "importtime", NOCURL, *arguments]).stderr
     imported = set(re.findall(r"\| +(\S+)$", log, re.MULTILINE))
     return [name for name in _NUMERIC_LIBRARIES if name in imported]
 
@@ -140,47 +136,7 @@ def _fit_in_process(path, params, output):
     return render(learn_dag(path, **params), output)
 
 
-def _fit_over_http(client, upload, params, output="json"):
-    job = client.post(
-        "/v1/jobs",
-        files={"file": ("table.csv", upload)},
-        data={"params": json.dumps(params)},
-        headers={"Prefer": "wait=60"},
-    ).raise_for_status()
-    result = client.get(f"/v1/jobs/{job.json()['id']}/result", params={"format": output})
+def _fit_over_http(stack, upload, params, output="json"):
+    job = stack.submit(upload, {"Prefer": "wait=60"}, **params).raise_for_status()
+    result = stack.http.get(f"/v1/jobs/{job.json()['id']}/result", params={"format": output})
     return result.raise_for_status().text
-
-
-@contextmanager
-def _service():
-    """A client of a new `nocurl serve`, which has default settings and an empty store."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith("NOCURL_")
-    }
-    with (
-        TemporaryDirectory() as folder,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=90, trust_env=False) as client,
-        subprocess.Popen(
-            [_NOCURL, "serve", "--host", "127.0.0.1", "--port", str(port)],
-            env=inherited | {"NOCURL_DATA_DIR": folder},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        ) as server,
-    ):
-        try:
-            _await_ready(client, server)
-            yield client
-        finally:
-            server.terminate()
-
-
-def _await_ready(client, server):
-    deadline = perf_counter() + 120
-    while server.poll() is None and perf_counter() < deadline:
-        with suppress(httpx.TransportError):
-            if client.get("/readyz").is_success:
-                return
-        sleep(0.1)
-    raise RuntimeError("`nocurl serve` did not become ready; run it by hand to see why.")
