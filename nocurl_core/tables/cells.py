@@ -26,9 +26,9 @@ def _number_pattern(decimal: str, thousands: str) -> str:
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?:,[0-9]{{2}})+,[0-9]{{3}}))"
     if decimal == ",":
         whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)"
-    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:(?:[eE][-+]?|D[-+])[0-9]+)?"
     amount = rf"(?:[{CURRENCIES}]\s*[-−]?)?{digits}(?:\s*[%{CURRENCIES}])?"
-    return rf"^(?:[-+−]?{amount}|[{CURRENCIES}]?\s*\({amount}\))$"
+    return rf"^(?:'?[-+−]?{amount}'?|[{CURRENCIES}]?\s*\({amount}\))$"
 
 
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}

@@ -9,7 +9,7 @@ from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables import cells, dialect
 from nocurl_core.tables.blocks import BlockParser, Skips, drop_sums
-from nocurl_core.tables.layout import Row, find_layout
+from nocurl_core.tables.layout import Layout, Row, find_layout
 from nocurl_core.tables.source import Batch, Source, bytes_per_block, draining, read_ahead
 
 Blocks = Callable[[int], Iterator[bytes]]
@@ -34,12 +34,7 @@ def from_text(
     layout = find_layout(_head_rows(head, delimiter), options.header_row, notes)
     limits.check("max_columns", sum(map(bool, layout.names)))
     decimal = options.decimal or _file_decimal(layout.body, delimiter)
-    plain = re.compile(rf"[-+]?[0-9]*[{decimal or '.'}]?[0-9]+([eE][-+]?[0-9]+)?").fullmatch
-    probe = [row for row in layout.body[:3] if len(row) == len(layout.names)]
-    as_text = [
-        name in labels or not all(plain(row[at]) or row[at] in cells.BLANKS for row in probe)
-        for at, name in enumerate(layout.names)
-    ]
+    as_text = _needs_text(layout, decimal or ".", labels)
     parser = BlockParser(delimiter, decimal, as_text)
 
     def batches(wanted: Sequence[int] | None) -> Iterator[Batch]:
@@ -95,6 +90,17 @@ def _head_rows(head: str, delimiter: str) -> list[Row]:
 def _file_decimal(body: list[list[str]], delimiter: str) -> str | None:
     shown = cells.decimal_shown(islice(chain.from_iterable(body), 20_000))
     return shown or ("." if delimiter == "," else None)
+
+
+def _needs_text(layout: Layout, decimal: str, labels: Sequence[str]) -> list[bool]:
+    """Which columns show more than plain numbers. A wrong guess costs only time."""
+    width = len(layout.names)
+    plain = re.compile(rf"[-+]?[0-9]*[{decimal}]?[0-9]+([eE][-+]?[0-9]+)?").fullmatch
+    probe = [row for row in layout.body[: 3 + 400 // width] if len(row) == width]
+    return [
+        name in labels or not all(plain(row[at]) or row[at] in cells.BLANKS for row in probe)
+        for at, name in enumerate(layout.names)
+    ]
 
 
 def _body(blocks: Iterator[bytes], skipped: int) -> Iterator[tuple[bytes, bool]]:

@@ -54,7 +54,7 @@ def _is_header(row: Any) -> bool:
 def from_json_file(file: TextFile, limits: Limits) -> Source:
     pieces = file.pieces(bytes_per_block())
     start = next(pieces)
-    if re.match(rb"[^{\[]*\{[^\n]*\}[ \t\r]*\n\s*\{", start):
+    if re.match(rb"[^{\[]*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", start):
         source = _from_lines(file, limits)
     else:
         # The start alone is checked first, so that a bomb is not unpacked.

@@ -27,7 +27,11 @@ _NOT_TABLES = {
     rb"\s*<(\?xml|!doctype|html|table)": "XML or HTML",
     rb"\x28\xb5\x2f\xfd": "packed with Zstandard",
 }
-_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_START = re.compile(
+    # JSON below a comment or a code fence is not valid, but must not pass for delimited text.
+    rb"(\xef\xbb\xbf)?\s*((//|/\*|#|```)[^\r\n]*+\s*+)*"
+    rb'(\{\s*["}]|\[\s*[\[{\]]|\[[^\],]*,[^\]]*\]\s*(\[|\Z))'
+)
 
 
 def from_path(path: Path, options: ReadOptions, limits: Limits, labels: Sequence[str]) -> Source:

@@ -35,6 +35,7 @@ _STAMP_NAME = re.compile(r"(?i)time[ _]?stamp|date[ _]?time").fullmatch
 # Quantities that an experiment may well step through as 1, 2, 3, …
 _DESIGN_NAME = re.compile(r"(?i)(^|[\W_])(dose|dosage|age|rank|level|size|depth|temp\w*)($|[\W_])")
 _HAS_DECIMALS = re.compile(r"(-?\d+[.,]\d*[1-9]\d*(\n|$)){4}").match
+_IS_BOUND = re.compile(r"([<>≤≥~≈]=?|about|approx\.?|ca\.)\s*[-+]?[\d.,]+").fullmatch
 _FEWEST_COUNTED_ROWS = 10
 _FEWEST_UNNAMED_COUNTED_ROWS = 100
 
@@ -192,6 +193,8 @@ def _are_numbers(numbers: list[int], present: dict[str, int]) -> bool:
     words = len(present) - len(numbers)
     if words > MOST_LEVELS and 10 * words > len(present):
         return False  # Codes, such as ticket numbers, of which some have letters.
+    if numbers and words == sum(map(bool, map(_IS_BOUND, present))):
+        return True
     return 2 * sum(numbers) > sum(present.values()) or len(numbers) > max(words, 4)
 
 
@@ -209,16 +212,16 @@ class _Spacing:
 
     def add(self, batch: Batch, position: int) -> None:
         column = _plain_numbers(batch, position)
-        values = column[np.isfinite(column)] - self.origin
-        self.count += len(values)
-        self.low = min(self.low, values.min(initial=np.inf))
-        self.high = max(self.high, values.max(initial=-np.inf))
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = column[np.isfinite(column)] - self.origin
             self.total += float(values.sum())
             self.squares += float(np.square(values).sum())
+        self.count += len(values)
+        self.low = min(self.low, float(values.min(initial=np.inf)))
+        self.high = max(self.high, float(values.max(initial=-np.inf)))
 
     def verdict(self) -> Verdict:
-        count, span = self.count, float(self.high - self.low)
+        count, span = self.count, self.high - self.low
         if count < _FEWEST_COUNTED_ROWS or not 0 < span < 1e100:
             return NUMBER
         step, mean = span / (count - 1), self.total / count

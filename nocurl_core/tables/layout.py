@@ -96,6 +96,7 @@ class _Page:
         self._filled = [index for index, cells in enumerate(columns) if any(cells)]
         probed = self._filled[:: len(self._filled) // _PROBED_COLUMNS + 1]
         self._numeric = [index for index in probed if _mostly_values(columns[index])]
+        self._times = {index for index in self._numeric if any(map(is_timestamp, columns[index]))}
         self._labels = {index: set(columns[index]) for index in probed}
 
     def header(self, rows: list[Row], plain: list[Row]) -> Row | None:
@@ -120,28 +121,27 @@ class _Page:
         """The rows of words between the names and the numbers."""
         for count, row in enumerate(rows[:4]):
             values, words = self._counts(row.cells)
+            # A dash stands for "no unit".
+            words += count == 0 and set(row.cells) <= {"-", ""}
             if values or not words or any(map(_ENDS_IN_NUMBER.search, row.cells)):
                 return rows[:count]
-            if words == 1 and self._has_known_label(row.cells):
+            if words == 1 and sum(not is_missing(cell) for cell in row.cells) > 1:
                 return rows[:count]
         return []
 
     def _counts(self, cells: list[str]) -> tuple[int, int]:
         """How many of the numeric columns hold values in this row, and how many hold words."""
-        present = [cells[i] for i in self._numeric if i < len(cells) and not is_missing(cells[i])]
-        values = sum(map(_is_value, present))
+        present = [i for i in self._numeric if i < len(cells) and not is_missing(cells[i])]
+        # Above a column of numbers, a date is a name.
+        values = sum((_is_value if i in self._times else is_number)(cells[i]) for i in present)
         return values, len(present) - values
 
     def _is_data(self, cells: list[str]) -> bool:
         values, words = self._counts(cells)
-        if (
-            words
-            and len(cells) >= self.width
-            and any(_ENDS_IN_NUMBER.search(cell) and not _is_value(cell) for cell in cells)
-        ):
-            # Such as "about 12": a bad cell in a row of data.
+        if words and len(cells) >= self.width and any(map(_is_bad_number, cells)):
             values, words = values + bool(values), words - 1
-        enough = 2 * values > len(self._numeric) or not any(cells[:1]) or _is_value(cells[0])
+        # Details such as "Serial,123" have a word first, and fill few of the numeric columns.
+        enough = 2 * values > len(self._numeric) or not cells[0] or _is_value(cells[0])
         return values > 0 and words == 0 and enough and 2 * len(cells) > self.width
 
     def _past_details(self, rows: list[Row], first_data: Row) -> Row:
@@ -230,6 +230,11 @@ def _has_row_names(body: list[Row]) -> bool:
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or is_timestamp(cell)
+
+
+def _is_bad_number(cell: str) -> bool:
+    """Such as "about 12"."""
+    return _ENDS_IN_NUMBER.search(cell) is not None and not _is_value(cell)
 
 
 def _mostly_values(cells: tuple[str, ...]) -> bool:

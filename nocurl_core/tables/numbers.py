@@ -84,7 +84,9 @@ def _parse(text: pl.Series, mark: str) -> Floats:
 def _parse_formatted(text: pl.Series, mark: str) -> Floats:
     cell = pl.first()
     ornaments = [*_OTHER_MARK[mark], *cells.GROUP_SPACES, *cells.CURRENCIES, "%", ")"]
-    bare = cell.str.replace_many(dict.fromkeys(ornaments, "") | {mark: ".", "−": "-", "(": "-"})
+    bare = cell.str.replace_many(
+        dict.fromkeys(ornaments, "") | {mark: ".", "−": "-", "(": "-", "D": "e"}
+    )
     number = bare.cast(pl.Float64, strict=False).fill_null(np.inf)
     parsed = (
         pl.when(cell.str.contains(cells.NUMBER[mark]))

@@ -15,6 +15,7 @@ from nocurl_core.limits import Limits
 from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables import documents, labels, memory
+from nocurl_core.tables.cells import is_number
 from nocurl_core.tables.kinds import NUMBER, classify
 from nocurl_core.tables.selection import Selection
 from nocurl_core.tables.source import Batch, Source, check_unique, draining, read_ahead, shorten
@@ -100,16 +101,8 @@ class OpenTable:
         check_unique(names)
         selection = Selection(names, options, condition_column)
         self._condition = selection.condition
-        wanted = selection.chosen()
-        if every_column or want_times:
-            wanted = [
-                at for at in range(len(names)) if every_column or at not in selection.excluded
-            ]
-        declared = set(selection.declared)
-        if self._condition is not None:
-            wanted = sorted({*wanted, self._condition})
-            declared.add(self._condition)
-        self.verdicts = classify(source, first, self._survey, wanted, declared, want_times)
+        wanted = range(len(names)) if every_column else selection.to_classify(want_times)
+        self.verdicts = classify(source, first, self._survey, wanted, selection.labels, want_times)
         self.reasons, self._notes = selection.leave_out(self.verdicts)
         # A separator at the end of each line makes a column with no name and no values.
         self.padding = {at for at, verdict in self.verdicts.items() if verdict.kind == "padding"}
@@ -209,7 +202,7 @@ class OpenTable:
         line = "" if batch.lines is None else f" (line {batch.lines[row]})"
         remedy = "leave the column out with exclude"
         if what != "a time" and position in batch.texts:
-            is_marked = value.strip().replace(",", "").replace(".", "").lstrip("-").isdecimal()
+            is_marked = is_number(value.strip()) and ("," in value or "." in value)
             remedy = "set decimal" if is_marked else f"{remedy}, or name it in categorical"
         raise DataError(
             f"Column {self.names[position]!r} has {shorten(value)} in row {above + row + 1}{line}, "

@@ -28,10 +28,11 @@ class Selection:
         self._names = names
         self.named = None if options.columns is None else self._find("columns", options.columns)
         self.excluded = self._find("exclude", options.exclude or [])
-        self.declared = self._find("categorical", options.categorical or [])
+        self.labels = self._find("categorical", options.categorical or [])
         self.condition = None
         if condition is not None:
             (self.condition,) = self._find("interventions", [condition])
+            self.labels.add(self.condition)
 
     def _find(self, parameter: str, wanted: list[str]) -> set[int]:
         position_of = {name: at for at, name in enumerate(self._names)} if wanted else {}
@@ -43,10 +44,11 @@ class Selection:
                 )
         return {position_of[name] for name in wanted}
 
-    def chosen(self) -> list[int]:
-        """The columns that are to be variables if their contents allow."""
-        positions = range(len(self._names)) if self.named is None else sorted(self.named)
-        return [at for at in positions if at not in self.excluded and at != self.condition]
+    def to_classify(self, want_times: bool) -> list[int]:
+        """The condition and the chosen columns. A timestamp orders the rows even if not chosen."""
+        chosen = set(range(len(self._names))) if self.named is None or want_times else self.named
+        condition = set() if self.condition is None else {self.condition}
+        return sorted((chosen - self.excluded) | condition)
 
     def leave_out(self, verdicts: dict[int, Verdict]) -> tuple[dict[int, str], list[Note]]:
         """The reason for each column that is not a variable, and notes on those not by choice."""
@@ -60,7 +62,7 @@ class Selection:
         for position, verdict in sorted(verdicts.items()):
             name = self._names[position]
             is_named = self.named is not None and position in self.named
-            if position in self.declared | {self.condition} and verdict.kind == "text":
+            if position in self.labels and verdict.kind == "text":
                 raise DataError(
                     f"Column {name!r} has over {MOST_LABELS:,} different values, "
                     "which is too many for labels."

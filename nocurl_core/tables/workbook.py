@@ -5,8 +5,10 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from python_calamine import (
     CalamineError,
@@ -16,16 +18,18 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from nocurl_core.errors import DataError, ParameterError, suggest
+from nocurl_core.errors import DataError, LimitError, ParameterError, suggest
 from nocurl_core.limits import Limits
 from nocurl_core.notes import Note, listing
 from nocurl_core.read_options import ReadOptions
+from nocurl_core.tables.cells import decimal_shown
 from nocurl_core.tables.delimited import from_text
 from nocurl_core.tables.source import Source, add_note
 from nocurl_core.tables.streams import DAMAGED, check_unpacked
 
 _UNREADABLE = (CalamineError, *DAMAGED)
-_BYTES_PER_CELL = 32
+_TOP_ROWS = 60
+_SMALL_AREA = 10_000_000
 
 
 def from_workbook(
@@ -51,8 +55,10 @@ def from_workbook(
         message = f"Sheet {sheet.name!r} was read, of {listing(names)}. Set sheet for another."
         add_note(notes, "sheet", message)
     limits.check("max_columns", sheet.width)
-    as_csv = options.model_copy(update={"delimiter": ",", "decimal": None})
-    source = from_text(lambda size: _csv_blocks(sheet, size), as_csv, limits, labels, notes)
+    top = chain.from_iterable(islice(sheet.iter_rows(), _TOP_ROWS))
+    decimal = options.decimal or decimal_shown(c.strip() for c in top if isinstance(c, str)) or "."
+    as_csv = options.model_copy(update={"delimiter": ";", "decimal": decimal})
+    source = from_text(partial(_csv_blocks, sheet, decimal), as_csv, limits, labels, notes)
     source.format, source.sheets = "excel", names
     return source
 
@@ -80,41 +86,49 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     return max(filled, key=lambda sheet: sheet.height * sheet.width)
 
 
-def _csv_blocks(sheet: CalamineSheet, size: int) -> Iterator[bytes]:
-    cells = sheet.iter_rows()
-    # A sheet keeps 2026 as 2026.0, which matters only where names may stand.
-    top = ([_whole(cell) for cell in row] for row in islice(cells, 100))
-    rows = chain(top, cells)
+def _csv_blocks(sheet: CalamineSheet, decimal: str, size: int) -> Iterator[bytes]:
+    """Numbers are written with the mark that the sheet's text cells use."""
+
+    def spell(cell: object) -> object:
+        return str(cell).removesuffix(".0").replace(".", decimal) if type(cell) is float else cell
+
+    # A sheet keeps 2026 as 2026.0, which matters only at the top, where names may stand.
+    rows = (
+        map(spell, row) if number < _TOP_ROWS or decimal == "," else row
+        for number, row in enumerate(sheet.iter_rows())
+    )
     step = max(size // (16 * max(sheet.width, 1)), 10)
     while part := list(islice(rows, step)):
         out = io.StringIO()
-        csv.writer(out, lineterminator="\n").writerows(part)
+        csv.writer(out, delimiter=";", lineterminator="\n").writerows(part)
         yield out.getvalue().encode()
 
 
-def _whole(cell: object) -> object:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
 def _check_size(path: Path, limits: Limits) -> None:
-    """Refuse what would fill the memory: a sheet is loaded whole, out to its farthest cell."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         check_unpacked(size, path.stat().st_size, limits)
         limits.check("max_document_bytes", size)
         for member in archive.infolist():
-            rows = columns = 0
             # Reading a member to its end also proves that its stated size is true.
             with archive.open(member) as stream:
-                tail = b""
-                while piece := stream.read(2**22):
-                    text, tail = tail + piece, piece[-32:]
-                    letters = set(re.findall(rb' r="([A-Z]{1,3})[0-9]', text))
-                    columns = max([columns, *map(_column_number, letters)])
-                    rows = max([rows, *map(int, re.findall(rb'row r="([0-9]{1,12})"', text))])
-            limits.check("max_columns", columns)
-            limits.check("max_document_bytes", _BYTES_PER_CELL * rows * columns)
+                area = _area(stream)
+            # A sheet is loaded as a full grid, out to its farthest cell.
+            if area > max(_SMALL_AREA, member.file_size):
+                raise LimitError(
+                    f"A sheet spans {area:,} cells, nearly all of them empty. "
+                    "Delete the stray cells far from the table."
+                )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _area(sheet_xml: IO[bytes]) -> int:
+    rows = columns = 0
+    text = b""
+    while piece := sheet_xml.read(2**22):
+        text = text[-32:] + piece
+        for letters in set(re.findall(rb"r=[\"']([A-Z]{1,3})[0-9]", text)):
+            number = sum((code - 64) * 26**place for place, code in enumerate(letters[::-1]))
+            columns = max(columns, number)
+        deep = set(re.findall(rb"r=[\"'][A-Z]+([0-9]{3,12})", text))
+        rows = max([rows, *map(int, deep)])
+    return rows * columns

@@ -209,3 +209,8 @@ def test_an_unknown_sheet_is_refused(workbook):
         read(workbook, sheet="Suoth")
     with pytest.raises(ParameterError, match="not a workbook"):
         read(FRAME, sheet="South")
+
+
+def test_a_sheets_own_numbers_stand_beside_text_with_decimal_commas(tmp_path):
+    pd.DataFrame({"a": ["1.234,5"] * 99 + [1.234]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert read(tmp_path / "a.xlsx").values[-2:, 0].tolist() == [1234.5, 1.234]

@@ -72,7 +72,7 @@ BOMBS = {
     "deep json": lambda: repeated(b"", b"[", 4000),
     "endless json": lambda: repeated(b"[[1]", b",[1]", 4000),
     "sheet of spaces": lambda: workbook(lambda xml: xml + b" " * 2**27),
-    "one far cell": lambda: workbook(lambda xml: xml.replace(b'r="B1"', b'r="ZZ1048576"')),
+    "one far cell": lambda: workbook(lambda xml: xml.replace(b'r="B1"', b'r="CA1048576"')),
 }
 CAPPED = """
 import os, sys, threading, time, psutil

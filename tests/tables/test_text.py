@@ -52,6 +52,7 @@ SAME = {
     "group names": ("Air,,Soil\n" + CLEAN, "title_rows"),
     "repeated group names": ("Air,Air,Soil\n" + CLEAN, "title_rows"),
     "units": ("a,b,c\nm/s2,,10^3/uL\n" + BODY, "units_row"),
+    "dashes for units": ("a,b,c\n-,-,-\n" + BODY, "units_row"),
     "two rows of units": ("a,b,c\nmm,°C,%\nAvg,Max,Smp\n" + BODY, "units_row"),
     "comment below the header": ("a,b,c\n# calibrated\n" + BODY, None),
     "comment among the rows": (with_line("# paused, then, resumed\n"), "blank_rows"),
@@ -107,6 +108,10 @@ REFUSED = {
     zipped(CLEAN, CLEAN): "holds 2 files",
     b"\x80\x04\x95abc": "pickle",
     b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)): "known format",
+    '```json\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n```': "not valid JSON",
+    "[1, 2]\n[3, 4]\n": "not valid JSON",
+    "a,b\n" + "<0.1,2.5\n" * 20 + "0.5,2\n": "'a' has '<0.1' in row 1",
+    "k,a\nz,broken\n" + "x,1.5\ny,2.5\n" * 9: "'a' has 'broken' in row 1",
     "<html><table><tr><td>1</td></tr></table>": "HTML",
 }
 
@@ -132,7 +137,9 @@ def test_no_row_is_lost_without_a_header_beside_labels(save):
     assert len(found.values) == 30
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,2021", "dose,2020,2021", "a,400.5,410.5"])
+@pytest.mark.parametrize(
+    "header", ["0,1,2", "2019,2020,2021", "dose,2020,2021", "a,400.5,410.5", "a,2026-01,2026-02"]
+)
 def test_numbers_can_be_names(header, save):
     found = read(save(f"{header}\n{BODY}"))
     assert found.names == header.split(",")
@@ -184,6 +191,8 @@ def test_aligned_names_and_labels_may_hold_spaces(save):
         ("3.5 €", 3.5),
         ("12.5%", 0.125),
         ("+.5E3", 500),
+        ("1.5D+02", 150),
+        ("'2.5'", 2.5),
     ],
 )
 def test_a_formatted_number_is_read(cell, value, save):
