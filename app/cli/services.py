@@ -72,10 +72,7 @@ def _run_demo(url: str) -> None:
     from nocurl_core.client import Client, ServiceError
     from worker.settings import load_settings
 
-    display.say(
-        f"Sending the example table to {url}. "
-        "The first start compiles for this machine, which can take a minute."
-    )
+    display.say(f"Sending the example table to {url}.")
     key = next(iter(load_settings().api_keys), None)
     try:
         with TemporaryDirectory() as folder, Client(url, key) as client:
