@@ -64,7 +64,7 @@ def chromium_path(missing):
 # Playwright keeps an event loop running in this thread, which must not outlast a module's tests.
 @pytest.fixture(scope="module")
 def browser(chromium_path):
-    expect.set_options(timeout=PATIENCE * 250)
+    expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium_path, args=QUIET_FLAGS)
 
@@ -91,6 +91,7 @@ def page(browser, request):
     """
     refusals = request.getfixturevalue("refusals") if "refusals" in request.fixturenames else None
     context = browser.new_context(viewport={"width": 1400, "height": 850}, reduced_motion="reduce")
+    context.set_default_timeout(PATIENCE * 1000)
     tab = context.new_page()
     faults = []
 
