@@ -27,7 +27,7 @@ _PUBLIC = ["sachs_obs", "light_tunnel", "syntren_01", "syntren_02", "syntren_03"
 
 
 def additive(setup):
-    methods = [nocurl(), nocurl_on_one_thread(), peers.flop(20), peers.notears_mlp().within(1, 300)]
+    methods = [nocurl(), nocurl_on_one_thread(), peers.flop(20), peers.notears_mlp().within(1)]
     trials_of = {}
     for d in setup.cases([20, 50]):
         label = f"{d} variables, curves"
