@@ -27,7 +27,7 @@ from nocurl_core.tables.delimited import from_text
 from nocurl_core.tables.source import Source, add_note
 from nocurl_core.tables.streams import DAMAGED, check_unpacked
 
-_UNREADABLE = (CalamineError, *DAMAGED)
+_UNREADABLE: tuple[type[Exception], ...] = (CalamineError, *DAMAGED)
 _TOP_ROWS = 60
 _SMALL_AREA = 10_000_000
 
