@@ -28,6 +28,7 @@ services:
     environment:
       <<: *settings
       NOCURL_API_KEYS: ${NOCURL_API_KEYS:-}
+      NOCURL_ALLOWED_HOSTS: ${NOCURL_ALLOWED_HOSTS:-}
       # Safe only because the port is published on loopback. Keys, if set, are still required.
       NOCURL_ALLOW_UNAUTHENTICATED: "true"
     ports:

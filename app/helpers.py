@@ -9,7 +9,6 @@ from anyio import CapacityLimiter, to_thread
 
 from app import offloaded
 from worker.child import Allowance, Child, ChildLostError, Children
-from worker.compute import Source
 from worker.problems import ProblemError
 from worker.settings import Settings
 from worker.store import Store
@@ -19,7 +18,7 @@ Value = TypeVar("Value")
 
 class Helpers:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._settings, self._blobs = settings, store.blobs
+        self._settings = settings
         self._folder = store.scratch.new_folder()
         self._children = Children(
             "nocurl-helper", settings.job_threads, self._folder.path, self._warm
@@ -39,34 +38,22 @@ class Helpers:
         child.warm(offloaded.warm_up, on_tick=lambda: None)
 
     async def read(self, function: Callable[..., Value], *arguments: Any) -> Value:
-        """Run a function on an upload."""
-        return await self._run(self._reading, function, lambda _: arguments)
-
-    async def read_stored(
-        self, function: Callable[..., Value], dataset_id: str, *arguments: Any
-    ) -> Value:
-        """Run a function whose first argument is the `Source` of a dataset."""
-        return await self._run(
-            self._reading,
-            function,
-            lambda child: (Source(self._blobs, dataset_id, child.spare), *arguments),
-        )
+        """Run a function on a table."""
+        return await self._run(self._reading, function, arguments)
 
     async def show(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Run a function on a result."""
-        return await self._run(self._showing, function, lambda _: arguments)
+        return await self._run(self._showing, function, arguments)
 
     async def _run(
-        self,
-        turns: CapacityLimiter,
-        function: Callable[..., Value],
-        arguments_for: Callable[[Child], tuple[Any, ...]],
+        self, turns: CapacityLimiter, function: Callable[..., Value], arguments: tuple[Any, ...]
     ) -> Value:
         def run() -> Value:
             with self._children.borrow() as child:
                 seconds, memory = self._settings.max_request_seconds, self._settings.job_memory
-                check = Allowance(child, seconds, memory).check
-                return child.call(function, *arguments_for(child), on_tick=check)
+                return child.call(
+                    function, *arguments, on_tick=Allowance(child, seconds, memory).check
+                )
 
         try:
             return await to_thread.run_sync(run, limiter=turns, abandon_on_cancel=True)

@@ -49,7 +49,7 @@ def unwrap_job_request(path: Path) -> tuple[str | None, dict[str, Any]]:
     if len(to_json(request.params)) > MOST_PARAMS_BYTES:
         raise too_large("params", MOST_PARAMS_BYTES)
     if request.data:
-        path.write_bytes(to_json(request.data))
+        path.write_text(request.data.model_dump_json(), encoding="utf-8")
     return request.dataset_id, request.params or {}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nocurl_core.effects import Effect
 from nocurl_core.tables.info import TableInfo
@@ -41,10 +41,11 @@ class Sample(BaseModel):
 class InlineTable(BaseModel):
     """A table inside the request."""
 
-    model_config = ConfigDict(extra="forbid")
+    # Written as text, an infinity reaches the reader, which names its cell.
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
 
     columns: list[str] = Field(examples=[["rain", "wet"]])
-    rows: list[list[JsonValue]] = Field(examples=[[[0.1, 0.3], [2.4, 4.1], [1.2, 2.5]]])
+    rows: list[list[Any]] = Field(examples=[[[0.1, 0.3], [2.4, 4.1], [1.2, 2.5]]])
 
 
 class JobRequest(BaseModel):
@@ -79,6 +80,15 @@ class Adjacency(BaseModel):
         if len(self.matrix) != size or any(len(row) != size for row in self.matrix):
             raise ValueError(f"the matrix must be {size} × {size}, as there are {size} nodes")
         return self
+
+
+class NodeLink(BaseModel):
+    """A result in the format `node-link`, which networkx reads."""
+
+    directed: bool
+    multigraph: bool
+    nodes: list[dict[str, Any]]
+    edges: list[dict[str, Any]]
 
 
 class Order(BaseModel):

@@ -12,11 +12,12 @@ from fastapi import Depends, Path, Query, Request
 from app.helpers import Helpers
 from app.metrics import Metrics
 from app.watchers import Watchers
+from worker.dispatch import Dispatch
 from worker.embedded import EmbeddedDispatch
 from worker.records import ID_PATTERN, Job
 from worker.settings import Settings
 from worker.store import Store
-from worker.upkeep import Dispatch, Upkeep
+from worker.upkeep import Upkeep
 
 # How late a waiting request hears of a change whose signal was lost.
 _RECHECK_SECONDS = 1.0

@@ -3,6 +3,7 @@
 Starlette's own form parser would write the file twice, the first time outside the data folder.
 """
 
+import asyncio
 import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -16,9 +17,11 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.schemas import MOST_PARAMS_BYTES
+from worker.blobs import BlobOutageError
 from worker.problems import ProblemError, too_large
 from worker.records import StoredDataset
 from worker.store import Store
+from worker.store.database import OUTAGE
 
 MULTIPART = "multipart/form-data"
 _BATCH_BYTES = 4 * 2**20
@@ -100,8 +103,14 @@ class Upload:
         try:
             if self._may_have_blob:
                 self._store.datasets.discard_if_unrecorded(self._folder.id)
-        except Exception:
-            # Whether the commit went through is unknown. Upkeep will ask again.
+        except (*OUTAGE, OSError, BlobOutageError):
+            self._folder.abandon()
+        else:
+            self._folder.remove()
+
+    def close_in_doubt(self) -> None:
+        """Its record's commit may yet go through, so upkeep decides a little later."""
+        if self._may_have_blob:
             self._folder.abandon()
         else:
             self._folder.remove()
@@ -187,8 +196,12 @@ def _malformed() -> ProblemError:
 async def received(request: Request, store: Store, limit: int) -> AsyncIterator[Upload]:
     """The request's body, which is gone after the block unless it was kept."""
     upload = Upload(store, limit)
+    close = upload.close
     try:
         await upload.receive(request)
         yield upload
+    except (*OUTAGE, asyncio.CancelledError):
+        close = upload.close_in_doubt
+        raise
     finally:
-        await to_thread.run_sync(upload.close)
+        await to_thread.run_sync(close)

@@ -29,7 +29,7 @@ class Killer(threading.Thread):
     def __init__(self, stack, redis, postgresql, seconds):
         super().__init__()
         self.kills, self.done = Counter(), threading.Event()
-        self._seconds, self._random = seconds, random.Random(0)
+        self._stack, self._seconds, self._random = stack, seconds, random.Random(0)
         self._victims = {
             "child": stack.workers,
             "worker": stack.workers,
@@ -44,6 +44,8 @@ class Killer(threading.Thread):
                 if self.done.wait(self._random.uniform(0.5, 1.5) * self._seconds):
                     return
                 self._kill(kind, self._random.choice(self._victims[kind]))
+                # On a slow machine the kills would otherwise outpace the restarts.
+                self._stack.wait_until_ready()
 
     def _kill(self, kind, process):
         if kind == "child":

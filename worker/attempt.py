@@ -48,8 +48,6 @@ def split_resamples(count: int, setup: float, remaining: float, slots: int) -> l
 
 
 class Attempt:
-    """`on_tick` is the worker's chance to raise `StopError`."""
-
     def __init__(
         self,
         claim: Claim,
@@ -60,7 +58,8 @@ class Attempt:
     ) -> None:
         self.claim = claim
         self.is_long = claim.is_long
-        self.allowance = Allowance(child, settings.max_job_seconds, settings.job_memory)
+        share = len(claim.resamples) / claim.params["bootstrap"] if claim.resamples else 1
+        self.allowance = Allowance(child, settings.max_job_seconds, settings.job_memory, share)
         self._child, self._store, self._settings = child, store, settings
         self._announce = partial(announce, claim.job_id)
         self._renewed_at = -_RENEW_SECONDS
@@ -68,6 +67,7 @@ class Attempt:
         self._phase_began = (0.0, Progress("", 0.0))
 
     def run(self, threads: int, on_tick: Callable[[], None], stopping: threading.Event) -> str:
+        """Return the outcome's name. `on_tick` is the runner's chance to raise `StopError`."""
         name, record = self._compute(threads, on_tick)
         while True:
             try:
@@ -86,7 +86,7 @@ class Attempt:
 
     def _compute(self, threads: int, on_tick: Callable[[], None]) -> Outcome:
         claim, tasks = self.claim, self._store.tasks
-        source = compute.Source(self._store.blobs, claim.dataset_id, self._child.spare)
+        source = compute.Source(self._store.blobs, claim.dataset_id)
 
         def tick() -> None:
             on_tick()

@@ -1,6 +1,7 @@
 """Uploaded files, in a folder or in an S3 bucket."""
 
 import os
+import tempfile
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -10,6 +11,9 @@ from urllib.request import url2pathname
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
+
+# The client allows 30 s for a request, body included, so a large file comes in ranges.
+_RANGE_BYTES = 2**24
 
 
 class BlobOutageError(Exception):
@@ -39,8 +43,8 @@ class FolderBlobs:
             finally:
                 os.close(folder)
 
-    def fetch(self, name: str, spare: Path) -> Path:
-        """A local path to read, which is `spare` if a copy is needed."""
+    def fetch(self, name: str) -> Path:
+        """A local path to read. A copy, if one is needed, goes in the temporary folder."""
         return (self.root / name).resolve(strict=True)
 
     def delete(self, name: str) -> None:
@@ -50,10 +54,7 @@ class FolderBlobs:
 @cache
 def _bucket(url: str) -> S3Store:
     return S3Store.from_url(
-        url,
-        # The default limit of 30 s covers the whole body of a download.
-        client_options={"timeout": timedelta(days=1), "read_timeout": timedelta(seconds=30)},
-        retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=60)},
+        url, retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=60)}
     )
 
 
@@ -70,13 +71,15 @@ class BucketBlobs:
         except (BaseError, OSError) as error:
             raise BlobOutageError(str(error)) from None
 
-    def fetch(self, name: str, spare: Path) -> Path:
+    def fetch(self, name: str) -> Path:
+        copy, bucket = Path(tempfile.gettempdir(), name), _bucket(self.url)
         try:
-            with spare.open("wb") as file:
-                file.writelines(_bucket(self.url).get(name).stream())
+            with copy.open("wb") as file:
+                for start in range(0, bucket.head(name)["size"], _RANGE_BYTES):
+                    file.write(bucket.get_range(name, start=start, length=_RANGE_BYTES))
         except BaseError as error:
             raise BlobOutageError(str(error)) from None
-        return spare
+        return copy
 
     def delete(self, name: str) -> None:
         try:

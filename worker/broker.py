@@ -66,7 +66,8 @@ class Broker:
                 self._backlog.release()
 
         if self._backlog.acquire(blocking=False):
-            self._sender.submit(send)
+            with suppress(RuntimeError):  # It has been closed.
+                self._sender.submit(send)
 
     def close(self) -> None:
         self._sender.shutdown(cancel_futures=True)
@@ -100,7 +101,6 @@ class CeleryDispatch(Broker):
                 self._closing.wait(0.5)
 
     def ring_again(self, count: int) -> None:
-        """Make up for lost messages: there are free tasks, so the queue should not be empty."""
         with suppress(RedisError):
             if not self._redis.llen(QUEUE):
                 self.ring(count)

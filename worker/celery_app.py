@@ -1,5 +1,6 @@
 """The Celery worker behind `nocurl worker`."""
 
+import threading
 from typing import Any
 
 from celery import signals
@@ -10,6 +11,7 @@ from worker.logs import configure_logging
 from worker.runner import Runner
 from worker.settings import load_settings
 from worker.store import Store
+from worker.upkeep import clear_abandoned, repeat
 
 
 def run_worker(concurrency: int | None = None, threads: int | None = None) -> None:
@@ -55,6 +57,8 @@ def run_worker(concurrency: int | None = None, threads: int | None = None) -> No
     # A receiver on this signal keeps Celery from setting up its own logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_shutting_down.connect(lambda **_: runner.stop(), weak=False)
+    ended = threading.Event()
+    repeat(lambda: clear_abandoned(store, broker), until=ended)
     runner.start()
     try:
         runner.wait_until_warm()
@@ -68,6 +72,7 @@ def run_worker(concurrency: int | None = None, threads: int | None = None) -> No
             without_mingle=True,
         ).start()
     finally:
+        ended.set()
         runner.close()
         broker.close()
         store.database.close()

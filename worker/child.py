@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import threading
@@ -41,16 +42,19 @@ class ChildLostError(Exception):
 class Child:
     """A process that runs functions of this package. It ends when its parent does."""
 
-    def __init__(self, label: str, threads: int, spare: Path) -> None:
-        """`label` shows in `ps`. A call may write to `spare`, which is removed after it."""
-        self.spare = spare
+    def __init__(self, label: str, threads: int, folder: Path) -> None:
+        """`label` shows in `ps`. `folder` is its temporary folder, emptied after each call."""
+        self._folder = folder
+        folder.mkdir()
         self.progress = Progress("starting", 0.0)
         self._popen = subprocess.Popen(
             # -P keeps a folder named `worker` in the current directory from being imported.
             [sys.executable, "-P", "-c", "from worker.child_main import main; main()", label],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
+            env=os.environ
+            | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+            | {"TMPDIR": str(folder)},
             start_new_session=True,
         )
         self._calls = cast(IO[bytes], self._popen.stdin)
@@ -83,14 +87,19 @@ class Child:
             self.kill()
             raise
         finally:
-            with suppress(OSError):
-                self.spare.unlink()
+            self._clear_folder()
         if kind == "value":
             return cast(Value, content)
         if kind == "bug":
             logger.error("unexpected error in a child process", extra={"trace": content})
             raise ProblemError("internal_error", "An unexpected error. The server's log has more.")
         raise content
+
+    def _clear_folder(self) -> None:
+        with suppress(OSError):
+            if any(self._folder.iterdir()):
+                shutil.rmtree(self._folder, ignore_errors=True)
+                self._folder.mkdir()
 
     def _await_answer(self, on_tick: Callable[[], None]) -> tuple[str, Any]:
         while True:
@@ -134,12 +143,16 @@ class Child:
         with suppress(OSError):
             self._calls.close()
 
+    def remove(self) -> None:
+        self.kill()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
 
 class Allowance:
-    """The time and memory that one call may use."""
+    """The time and memory that one call may use. A part of a job gets its `share` of the time."""
 
-    def __init__(self, child: Child, seconds: float, memory: int) -> None:
-        self._child, self._seconds, self._memory = child, seconds, memory
+    def __init__(self, child: Child, seconds: float, memory: int, share: float = 1) -> None:
+        self._child, self._seconds, self._memory, self._share = child, seconds, memory, share
         self._start = time.monotonic()
 
     @property
@@ -147,7 +160,7 @@ class Allowance:
         return time.monotonic() - self._start
 
     def check(self) -> None:
-        if self.elapsed > self._seconds:
+        if self.elapsed > self._seconds * self._share:
             raise ProblemError(
                 "time_limit",
                 f"The work took longer than this server allows, {self._seconds:g} s. "
@@ -194,7 +207,7 @@ class Children:
                 child = self._idle.pop()
                 if child.is_alive:
                     return child
-                child.kill()
+                child.remove()
                 self._all.remove(child)
             child = Child(self._label, self._threads, self._folder / new_id())
             self._all.add(child)

@@ -1,6 +1,7 @@
 """What a job's child process runs. The numeric libraries are imported there only."""
 
 import gc
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,22 +27,24 @@ def hiding(path: Path) -> Iterator[Path]:
     try:
         yield path
     except DataError as error:
-        message = str(error).replace(str(path), "upload").replace(path.name, "upload")
+        message = str(error)
+        for place, name in ((path, "upload"), (Path(tempfile.gettempdir()), "tmp")):
+            for spelling in (str(place), repr(str(place))[1:-1], place.as_posix()):
+                message = message.replace(spelling, name)
         raise type(error)(message) from None
 
 
 @dataclass(frozen=True)
 class Source:
-    """A stored table, and a path to which it may be copied."""
+    """A stored table."""
 
     blobs: Blobs
     dataset_id: str
-    spare: Path
 
     @contextmanager
     def open(self) -> Iterator[Path]:
         try:
-            path = self.blobs.fetch(self.dataset_id, self.spare)
+            path = self.blobs.fetch(self.dataset_id)
         except FileNotFoundError:
             raise ProblemError(
                 "not_found",

@@ -40,11 +40,9 @@ class EmbeddedDispatch:
     def _serve(self) -> None:
         self._runner.wait_until_warm()
         while self._await_turn():
-            try:
-                self._runner.work()
-            finally:
-                with self._bell:
-                    self._working -= 1
+            self._runner.work()
+            with self._bell:
+                self._working -= 1
 
     def _await_turn(self) -> bool:
         with self._bell:

@@ -11,13 +11,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Protocol
 
 from worker import compute
 from worker.attempt import Attempt, StopError
 from worker.child import Child, ChildLostError, Children
+from worker.dispatch import Signals
 from worker.machine import machine_id
-from worker.problems import ProblemError
+from worker.problems import ProblemError, trace_of
 from worker.settings import Settings
 from worker.store import Store
 from worker.store.database import OUTAGE
@@ -29,16 +29,6 @@ _EXTRA_SLOT_STAY = 3
 # Loading compiled kernels takes less than this.
 _SLOW_START_SECONDS = 4
 _BEAT_SECONDS = 2
-
-
-class Signals(Protocol):
-    """How the API and the runners prompt each other. The database makes up for a lost signal."""
-
-    def ring(self, count: int = 1) -> None:
-        """There are tasks to claim."""
-
-    def announce(self, job_id: str) -> None:
-        """A job has changed."""
 
 
 class Runner:
@@ -74,6 +64,8 @@ class Runner:
         except (*OUTAGE, OSError, ChildLostError, ProblemError) as error:
             if not self._stopping.is_set():
                 logger.warning("cannot take tasks now", extra={"error": str(error)})
+        except Exception as error:  # The task's lease runs out, and it is tried again.
+            logger.error("unexpected error", extra={"trace": trace_of(error)})
 
     def _run_next(self) -> bool:
         # The child is warm before the claim, so compiling counts against no lease or limit.

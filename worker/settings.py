@@ -12,7 +12,9 @@ from pydantic import (
     Field,
     PositiveFloat,
     PositiveInt,
+    TypeAdapter,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -33,7 +35,6 @@ def _split(value: Any) -> Any:
 
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
-Size = Annotated[ByteSize, Field(gt=0)]
 
 
 class Settings(BaseSettings, Limits):
@@ -57,9 +58,9 @@ class Settings(BaseSettings, Limits):
     threads: PositiveInt | None = None
 
     max_queued_jobs: PositiveInt = 10_000
-    max_json_bytes: Size = ByteSize(256 * 2**20)
+    max_json_bytes: PositiveInt = 256 * 2**20
     max_job_seconds: PositiveFloat = 24 * 3600
-    max_job_memory: Size | None = None
+    max_job_memory: PositiveInt | None = None
     max_request_seconds: PositiveFloat = 1800
     retention_days: PositiveFloat | None = None
 
@@ -69,6 +70,14 @@ class Settings(BaseSettings, Limits):
     health_file: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_size(cls, value: Any, field: ValidationInfo) -> Any:
+        """A size may have a unit, as in 8GiB."""
+        if isinstance(value, str) and str(field.field_name).endswith(("_bytes", "_memory")):
+            return int(TypeAdapter(ByteSize).validate_python(value))
+        return value
 
     @field_validator("broker_url")
     @classmethod

@@ -1,13 +1,12 @@
-"""Recovery and clearing up. Every API process does it; doing it twice is harmless."""
+"""Recovery and clearing up. Any number of processes may do it at once."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import Protocol
 
 from worker.blobs import BlobOutageError
-from worker.runner import Signals
+from worker.dispatch import Dispatch, Signals
 from worker.settings import Settings
 from worker.store import Store
 from worker.store.database import OUTAGE
@@ -15,36 +14,16 @@ from worker.store.tasks import Claim
 
 logger = logging.getLogger(__name__)
 
-_RECOVER_SECONDS = 0.5
-_CLEAR_SECONDS = 1
+_PAUSE_SECONDS = 0.5
+_DAY = 86_400
 
 
-class Dispatch(Signals, Protocol):
-    """The way from an accepted job to a runner: embedded.py or broker.py."""
+def repeat(chore: Callable[[], None], until: threading.Event) -> None:
+    """Each chore has a thread of its own, so that a slow bucket does not hold up recovery."""
 
-    def start(self) -> None: ...
-    def ring_again(self, count: int) -> None: ...
-    def is_broker_up(self) -> bool | None: ...
-    def close(self) -> None: ...
-
-
-class Upkeep:
-    def __init__(self, store: Store, settings: Settings, dispatch: Dispatch) -> None:
-        self._store, self._settings, self._dispatch = store, settings, dispatch
-        self._closing = threading.Event()
-        self._last_contact = self._trust_leases_from = 0.0
-
-    def start(self) -> None:
-        # Two threads, so that a slow bucket does not hold up recovery.
-        for chore in ((self._recover, _RECOVER_SECONDS), (self._clear_up, _CLEAR_SECONDS)):
-            threading.Thread(target=self._repeat, args=chore, daemon=True).start()
-
-    def close(self) -> None:
-        self._closing.set()
-
-    def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
+    def loop() -> None:
         is_reported = False
-        while not self._closing.is_set():
+        while not until.is_set():
             try:
                 chore()
                 is_reported = False
@@ -54,33 +33,58 @@ class Upkeep:
                 is_reported = True
             except Exception:
                 logger.exception("upkeep failed")
-            self._closing.wait(seconds)
+            until.wait(_PAUSE_SECONDS)
+
+    threading.Thread(target=loop, daemon=True).start()
+
+
+def clear_abandoned(store: Store, signals: Signals) -> None:
+    """Clear up after killed processes that shared this one's scratch folder."""
+    # A folder is named after its runner or its upload.
+    for name in store.scratch.abandoned():
+        _take_back(store, signals, store.tasks.held_by(name), "its worker was killed")
+        store.workers.remove(name)
+        store.datasets.discard_if_unrecorded(name)
+
+
+def _take_back(store: Store, signals: Signals, claims: Iterable[Claim], cause: str) -> None:
+    for claim in claims:
+        if store.tasks.crash(claim, cause):
+            logger.warning("task lost", extra={"job_id": claim.job_id, "cause": cause})
+            signals.announce(claim.job_id)
+            signals.ring()
+
+
+class Upkeep:
+    """The chores of an API process."""
+
+    def __init__(self, store: Store, settings: Settings, dispatch: Dispatch) -> None:
+        self._store, self._settings, self._dispatch = store, settings, dispatch
+        self._closing = threading.Event()
+        self._last_contact = self._trust_leases_from = 0.0
+
+    def start(self) -> None:
+        repeat(self._recover, self._closing)
+        repeat(self._clear_up, self._closing)
+
+    def close(self) -> None:
+        self._closing.set()
 
     def _recover(self) -> None:
-        overdue, now = self._store.tasks.overdue(), time.time()
+        store, lease = self._store, self._settings.lease_seconds
+        overdue, now = store.tasks.overdue(), time.time()
         # After an outage, or a laptop's sleep, live workers get one lease in which to renew.
-        if now - self._last_contact > _RECOVER_SECONDS + self._settings.lease_seconds / 2:
-            self._trust_leases_from = now + self._settings.lease_seconds
+        if now - self._last_contact > _PAUSE_SECONDS + lease / 2:
+            self._trust_leases_from = now + lease
         self._last_contact = now
         if now >= self._trust_leases_from:
-            self._take_back(overdue, "its worker stopped answering")
-        if free := self._store.tasks.count_free():
-            self._dispatch.ring_again(min(free, sum(self._store.workers.slots())))
-
-    def _take_back(self, claims: Iterable[Claim], cause: str) -> None:
-        for claim in claims:
-            if self._store.tasks.crash(claim, cause):
-                logger.warning("task lost", extra={"job_id": claim.job_id, "cause": cause})
-                self._dispatch.announce(claim.job_id)
-                self._dispatch.ring()
+            _take_back(store, self._dispatch, overdue, "its worker stopped answering")
+        if free := store.tasks.count_free():
+            self._dispatch.ring_again(min(free, sum(store.workers.slots())))
 
     def _clear_up(self) -> None:
-        # A folder is named after its runner or its upload. Whichever it was, it is dead.
-        for name in self._store.scratch.abandoned():
-            self._take_back(self._store.tasks.held_by(name), "its worker was killed")
-            self._store.workers.remove(name)
-            self._store.datasets.discard_if_unrecorded(name)
+        clear_abandoned(self._store, self._dispatch)
         if days := self._settings.retention_days:
-            self._store.jobs.expire(days * 86_400)
-            self._store.datasets.expire(days * 86_400)
+            self._store.jobs.expire(days * _DAY)
+            self._store.datasets.expire(days * _DAY)
         self._store.datasets.purge()

@@ -11,6 +11,7 @@ from app.schemas import Dataset, Page, Sample
 from app.service import CurrentService, Cursor, Id, Owner, PageSize
 from app.uploads import received
 from nocurl_core.read_options import ReadOptions
+from worker.compute import Source
 from worker.problems import ProblemError
 from worker.records import StoredDataset
 
@@ -83,8 +84,8 @@ def list_datasets(
 async def get_dataset(dataset: Stored, service: CurrentService) -> Dataset:
     if dataset.info is None:  # It came with a job, which had no need of a description.
         options, limits = ReadOptions(**dataset.options), service.settings.limits
-        dataset.info = await service.helpers.read_stored(
-            offloaded.describe_stored, dataset.id, options, limits
+        dataset.info = await service.helpers.read(
+            offloaded.describe_stored, Source(service.store.blobs, dataset.id), options, limits
         )
         await to_thread.run_sync(service.store.datasets.save_info, dataset.id, dataset.info)
     return _shown(dataset)
@@ -99,8 +100,9 @@ async def sample_dataset(
 ) -> Response:
     """Evenly spread rows, for plots. Reader options here override the dataset's."""
     options = ReadOptions(**dataset.options | _given(query, request, but={"columns", "count"}))
-    body = await service.helpers.read_stored(
-        offloaded.sample, dataset.id, options, query.columns, query.count, service.settings.limits
+    source = Source(service.store.blobs, dataset.id)
+    body = await service.helpers.read(
+        offloaded.sample, source, options, query.columns, query.count, service.settings.limits
     )
     return Response(body, media_type="application/json")
 

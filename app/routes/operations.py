@@ -25,7 +25,7 @@ def check_readiness(service: CurrentService) -> Readiness:
     try:
         workers = len(service.store.workers.slots())
         if not workers:
-            faults.append("No worker is ready.")
+            faults.append("No worker is ready. On a first start, it compiles its kernels first.")
     except OUTAGE:
         faults.append("The database does not answer.")
     broker = service.dispatch.is_broker_up()

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 
 from app import offloaded
-from app.schemas import Adjacency, Order, Ranking
+from app.schemas import Adjacency, NodeLink, Order, Ranking
 from app.service import CurrentService, Id, Owner, Service
 from nocurl_core.effects import Effect, rank_consequences, rank_drivers
 from nocurl_core.formats import FORMATS
@@ -17,7 +17,6 @@ router = APIRouter(tags=["results"])
 
 FormatName = StrEnum("FormatName", {name: name for name in FORMATS})  # type: ignore[misc]
 _OTHER_MEDIA: dict[str, Any] = {format.media_type: {} for format in FORMATS.values()}
-_SVG_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox"
 
 
 def _stored_result(job_id: Id, service: CurrentService, owner: Owner) -> bytes:
@@ -33,7 +32,9 @@ async def _reply(service: Service, function: Callable[..., bytes], *arguments: A
 
 
 @router.get(
-    "/v1/jobs/{job_id}/result", response_model=Result, responses={200: {"content": _OTHER_MEDIA}}
+    "/v1/jobs/{job_id}/result",
+    response_model=Result | NodeLink,
+    responses={200: {"content": _OTHER_MEDIA}},
 )
 async def get_result(
     job_id: Id,
@@ -44,8 +45,6 @@ async def get_result(
     """409 unless the job has succeeded."""
     kind = FORMATS[format]
     headers = {"Content-Disposition": f'inline; filename="{job_id}.{kind.extension}"'}
-    if format == "svg":
-        headers["Content-Security-Policy"] = _SVG_POLICY
     if format != "json":
         result = await service.helpers.show(offloaded.export, result, format.value)
     return Response(result, headers=headers, media_type=kind.media_type)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -17,6 +18,7 @@ from nocurl_core.params import parse_params
 from nocurl_core.read_options import ReadOptions
 from worker.problems import ProblemError, not_found
 from worker.records import ID_PATTERN, Job
+from worker.store.database import OUTAGE
 from worker.store.jobs import Submission
 
 logger = logging.getLogger(__name__)
@@ -72,7 +74,10 @@ async def submit_job(
             )
         job = await to_thread.run_sync(_accept, service, owner, upload, dataset_id, values, key)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
-    return await service.wait(owner, job.id, wait) if wait else job
+    if wait:
+        with suppress(ProblemError, *OUTAGE):  # Whatever happens now, the job was accepted.
+            job = await service.wait(owner, job.id, wait)
+    return job
 
 
 def _accept(

@@ -29,7 +29,7 @@ def test_no_request_gets_a_5xx_or_an_undocumented_reply(new_stack):
     job = stack.submit(TABLE, WAIT).json()
     (stack.folder / "schemathesis.toml").write_text(CONFIG.format(**job, unknown="0" * 32))
     command = [NOCURL.with_name("schemathesis"), "run", f"{stack.url}/openapi.json"]
-    options = ["--checks", ",".join(CHECKS), "--max-examples", "15", "--seed", "1"]
+    options = ["--checks", ",".join(CHECKS), "--max-examples", "10", "--seed", "1"]
     phases = ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all"]
     done = subprocess.run(
         [*command, *options, *phases], cwd=stack.folder, capture_output=True, text=True

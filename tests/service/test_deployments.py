@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.service_servers import LOOPBACK, Process, SeaweedFS, find_program, wait_for
-from benchmarks.service_stack import NOCURL, table_csv, untimed
+from benchmarks.service_stack import NOCURL, untimed
 from nocurl_core import Result
 from nocurl_core.cpdag import equivalence_class
 from nocurl_core.metrics import errors, graph_of
@@ -63,13 +63,13 @@ def test_a_worker_that_shares_only_the_database_the_broker_and_s3(
     stack.wait_until_ready()
     assert untimed(stack.result(stack.submit(TABLE).json()["id"])) == expected
 
-    several_parts = table_csv(8, rows=100_000)
+    several_parts = TABLE + TABLE.partition(b"\n")[2] * 999
     dataset = stack.http.post("/v1/datasets", content=several_parts).json()
     job = stack.http.post("/v1/jobs", json={"dataset_id": dataset["id"]}).json()
-    assert stack.result(job["id"])["rows_used"] == 100_000
+    assert stack.result(job["id"])["rows_used"] == 300_000
     sample = stack.http.get(f"/v1/datasets/{dataset['id']}/sample?columns=x0&count=5").json()
     assert len(sample["columns"]["x0"]) == 5
-    assert not [path for path in stack.folder.glob("*/scratch/*/*") if path.name != "lock"]
+    assert not list(stack.folder.glob("*/scratch/*/*/*"))
     assert dataset["id"] in s3.objects()
     stack.http.delete(f"/v1/datasets/{dataset['id']}")
     assert dataset["id"] not in s3.objects()

@@ -51,6 +51,14 @@ def test_an_inline_table_of_any_size(service, rows):
     assert pairs(service.result(job["id"])) == pairs(learned_here(table, seed=3))
 
 
+def test_an_inline_infinity_is_not_taken_for_a_blank(service):
+    data = inline(TABLE)
+    data["rows"][5][2] = float("inf")
+    headers = WAIT | {"Content-Type": "application/json"}
+    job = service.http.post("/v1/jobs", content=json.dumps({"data": data}), headers=headers).json()
+    assert "x2" in job["error"]["detail"]
+
+
 def test_parameters_may_come_as_a_file_before_the_table(service):
     files = [("params", ("p.json", b'{"method": "paper"}')), ("file", ("t.csv", TABLE))]
     job = service.http.post("/v1/jobs", files=files).json()

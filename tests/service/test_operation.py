@@ -115,7 +115,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_no_debris(new_stack, missing):
     with (data / "filler").open("wb") as filler:
         filler.write(bytes(shutil.disk_usage(data).free - len(TABLE) - 8192))
     problem(stack.submit(TABLE), 507, "disk_full")
-    assert not uploads(data)
+    wait_for(lambda: not uploads(data))
     (data / "filler").unlink()
     assert stack.submit(TABLE, WAIT).json()["state"] == "succeeded"
 

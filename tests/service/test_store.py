@@ -1,4 +1,4 @@
-"""The store on both databases: claims, migrations and the plans of its queries."""
+"""The store on both databases: migrations, transactions and claims."""
 
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -60,6 +60,14 @@ def test_a_newer_schema_is_refused(store, settings):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ValueError, match="newer nocurl"):
         Store(settings)
+
+
+def test_an_error_rolls_its_transaction_back(store):
+    job_id = submit(store)
+    with pytest.raises(KeyError), store.database.write() as connection:
+        connection.exec_driver_sql("DELETE FROM jobs")
+        raise KeyError
+    assert store.tasks.claim("a", False).job_id == job_id
 
 
 def test_competing_workers_claim_each_task_once(store):

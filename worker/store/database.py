@@ -1,7 +1,9 @@
 """Connections and transactions on SQLite or PostgreSQL, and the migration at start-up."""
 
+import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func,
 
 from worker.settings import Settings
 
+logger = logging.getLogger(__name__)
+
 # Raised while the database is down, full or overloaded. Trying again later may work.
 OUTAGE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 
@@ -25,6 +29,7 @@ _BEGIN = {
     ("postgresql", True): ["BEGIN"],
     ("postgresql", False): ["BEGIN; SET LOCAL synchronous_commit = off"],
 }
+_SECONDS_TO_AWAIT_SERVER = 30
 _MIGRATION_LOCK = int.from_bytes(b"nocurl")
 _POSTGRESQL_DISK_FULL = "53100"
 
@@ -57,6 +62,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         try:
             self._connect(settings)
+            self._await_server()
             self._migrate()
         except ModuleNotFoundError:
             raise ValueError('PostgreSQL needs a driver: pip install "nocurl[postgres]".') from None
@@ -93,6 +99,17 @@ class Database:
         else:
             raise exc.ArgumentError
 
+    def _await_server(self) -> None:
+        """A server that was started at the same time may not be listening yet."""
+        for attempt in range(0 if self._file_lock else _SECONDS_TO_AWAIT_SERVER):
+            try:
+                return self.read().close()
+            except exc.OperationalError as error:
+                if not attempt:
+                    logger.warning("waiting for the database", extra={"error": str(error.orig)})
+                time.sleep(1)
+        return None
+
     def read(self) -> Connection:
         """A connection outside any transaction."""
         return self._engine.connect()
@@ -103,13 +120,9 @@ class Database:
         with self._turn(), self._engine.connect() as connection:
             for statement in _BEGIN[connection.dialect.name, durable]:
                 connection.exec_driver_sql(statement)
-            try:
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                # Closing the connection rolls back, whatever state the error left it in.
-                connection.invalidate()
-                raise
+            yield connection
+            # After an error, closing the connection rolls back.
+            connection.exec_driver_sql("COMMIT")
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The records of jobs, as their owners see and change them. tasks.py has the workers' side."""
 
+import math
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, RowMapping, bindparam, delete, exc, func, insert, select, update
@@ -11,8 +12,9 @@ from worker.store.database import Database
 from worker.store.datasets import add_dataset, drop_if_unused, lock_dataset
 from worker.store.schema import NOW, jobs, results, tasks
 
-# About ten seconds of work, counted in bytes read and searched once. More is not a small job.
-_SMALL_COST = 1e9
+# A rough pace, in bytes read and searched once, and the most that a small job could take at it.
+_BYTES_A_SECOND = 1e8
+_SMALL_SECONDS = 10
 
 # Statements on every job's path are built once: building one takes longer than running it.
 _IS_OWNED = (jobs.c.id == bindparam("id")) & (jobs.c.owner == bindparam("owner"))
@@ -49,8 +51,8 @@ def _job(row: RowMapping) -> Job:
 def _cost(submission: Submission) -> float | None:
     params = submission.params
     fits = max(1, params.effort) * (1 + params.bootstrap) * (1 + params.lags)
-    cost = submission.dataset.bytes * fits
-    return cost if cost <= _SMALL_COST else None
+    seconds = min(submission.dataset.bytes * fits / _BYTES_A_SECOND, params.time_limit or math.inf)
+    return seconds if seconds <= _SMALL_SECONDS else None
 
 
 def end_job(connection: Connection, job_id: str, state: State, error: Problem | None) -> None:

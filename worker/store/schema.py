@@ -97,7 +97,7 @@ tasks = Table(
     Column("kind", Text, nullable=False),
     Column("first_resample", Integer),
     Column("stop_resample", Integer),
-    # A guess at the work of a task that may be small; null once it is known to be long.
+    # A guess at the seconds of a task that may be small; null once it is known to be long.
     Column("cost", Double),
     Column("crashes", Integer, nullable=False),
     # Who holds the task, and the mark of this one attempt.

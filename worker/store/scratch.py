@@ -1,5 +1,6 @@
 """Working folders that can be told from the debris of a killed process."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -29,11 +30,13 @@ class Folder:
         self._lock.acquire()
 
     def abandon(self) -> None:
-        """Leave the folder to whoever next clears up."""
+        """Leave the folder to whoever next clears up, once its grace is over."""
+        with suppress(OSError):
+            os.utime(self.path)
         self._lock.release()
 
     def remove(self) -> None:
-        self.abandon()
+        self._lock.release()
         shutil.rmtree(self.path, ignore_errors=True)
 
 
