@@ -52,7 +52,8 @@ def to_svg(result: Result) -> str:
     loose = result.unconnected[:_MOST_LOOSE_NODES]
     ids = _ids([*(node for node in result.nodes if node in joined), *loose])
     statements = [
-        f"graph [ranksep={0.35 + len(edges) / 200:.2f}, bgcolor=transparent]",
+        # Without nslimit, long edges beside a long chain take seconds to straighten.
+        f"graph [ranksep={0.35 + len(edges) / 200:.2f}, nslimit=5, bgcolor=transparent]",
         *_grid([ids[node] for node in loose]),
         *(f"{id_} [{_node_look(node, node in joined)}]" for node, id_ in ids.items()),
         *_edge_statements(edges, ids),
