@@ -108,7 +108,9 @@ def with_confidence(parts: list[Part]) -> Result:
 
     pairs = pairs_of(result)
     # Only a time limit can leave machines with different main graphs.
-    resamples = [each for part in parts if pairs_of(part.result) == pairs for each in part.resamples]
+    resamples = [
+        each for part in parts if pairs_of(part.result) == pairs for each in part.resamples
+    ]
     result.diagnostics["resamples"] = len(resamples)
     if len(resamples) < result.params["bootstrap"]:
         message = f"Time ran out after {len(resamples)} of {result.params['bootstrap']} resamples."
@@ -137,7 +139,9 @@ def with_confidence(parts: list[Part]) -> Result:
         update = shares(*pair) | {"weight_interval": interval}
         result.edges[at] = result.edges[at].model_copy(update=update)
     kept = (weights[:, :_MOST_KEPT_WEIGHTS] + 0.0).tolist()
-    result.resampled_weights = [row if has else None for row, has in zip(kept, has_weight, strict=True)]
+    result.resampled_weights = [
+        row if has else None for row, has in zip(kept, has_weight, strict=True)
+    ]
 
     drawn = {*pairs, *((b, a) for a, b in pairs)}
     absent = [

@@ -16,7 +16,7 @@ from nocurl_core.moments.dataset import Dataset, Moments
 from nocurl_core.paper.fit import fit_paper
 from nocurl_core.params import Params
 from nocurl_core.refined.fit import RESAMPLE_KICKS, descend, refine
-from nocurl_core.refined.orient import orient
+from nocurl_core.refined.orient import by_structure, orient
 
 
 class Structure(NamedTuple):
@@ -42,35 +42,47 @@ class Fitted(NamedTuple):
 
 
 def fit_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Fitted:
-    score, moments, (graph, open_pairs), value, converged = refine(dataset, rule, params, clock)
+    scoring, moments, main, score, converged = refine(dataset, rule, params, clock)
+
+    def weigh(moments: Moments) -> Regression:
+        return scoring.regress(moments, main.graph)
 
     def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
         kicks, seed = RESAMPLE_KICKS * params.effort, [params.seed, 2, number]
-        search, _ = descend(score, moments, graph, kicks, seed, clock.is_over)
-        found = orient(score, moments, search.graph, weights)
-        parents = score.basis.owner[found.graph.terms].tolist()
-        return Structure(set(zip(parents, found.graph.children.tolist(), strict=True)), found.open)
+        graph = descend(scoring.problem(moments, weights), main.graph, kicks, seed, clock.is_over)[
+            0
+        ].graph
+        # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
+        if main.by_shape:
+            found = orient(scoring, moments, graph, weights)
+        else:
+            found = by_structure(scoring, graph)
+        return Structure(found.edges, found.open)
 
     diagnostics = {
-        "score": value,
-        "model": "additive" if score.basis.waves else "linear",
-        "edge_price": score.prices.usual,
+        "score": score,
+        "model": "additive" if scoring.basis.waves else "linear",
+        "edge_price": scoring.prices.usual,
+        "oriented_by_shape": main.by_shape,
         "converged": converged,
     }
-    weigh = lambda moments: score.regress(moments, graph)  # noqa: E731
-    return Fitted(score.basis, moments, open_pairs, diagnostics, weigh, relearn)
+    return Fitted(scoring.basis, moments, main.open, diagnostics, weigh, relearn)
 
 
 def fit_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Fitted:
     basis, d = dataset.basis, len(rule)
     allowed, required = rule.T != FORBIDDEN, rule.T == REQUIRED
     if not np.all((dataset.scales > 1e-50) & (dataset.scales < 1e50)):
-        raise DataError("Method 'paper' works in raw units, and these are too extreme. Rescale them.")
+        raise DataError(
+            "Method 'paper' works in raw units, and these are too extreme. Rescale them."
+        )
 
     def learn(moments: Moments, should_stop: Callable[[float], bool]) -> Any:
         scales = basis.scale * moments.deviation
         covariance = moments.S[0] * scales * scales[:, None]
-        return fit_paper(covariance, params.lambdas, params.threshold, allowed, required, should_stop)
+        return fit_paper(
+            covariance, params.lambdas, params.threshold, allowed, required, should_stop
+        )
 
     def structure(weights: Floats) -> Structure:
         edges = {(a, b) for a, b in np.argwhere((weights != 0) | required).tolist()}
@@ -98,4 +110,6 @@ def fit_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) ->
         "evaluations": paper.evaluations,
         "converged": paper.converged,
     }
-    return Fitted(basis, dataset.moments, structure(paper.weights).open, diagnostics, weigh, relearn)
+    return Fitted(
+        basis, dataset.moments, structure(paper.weights).open, diagnostics, weigh, relearn
+    )

@@ -8,14 +8,20 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache
+def _source(path: str) -> bytes:
+    return Path(path).read_bytes()
+
+
+@cache
 def _digest(function: Any) -> str:
     """A hash of a kernel's file, and of the constants and kernels that it names."""
-    digest = sha256(Path(function.__code__.co_filename).read_bytes())
+    digest = sha256(_source(function.__code__.co_filename))
     for value in map(function.__globals__.get, function.__code__.co_names):
         if isinstance(value, int | float):
             digest.update(repr(value).encode())
@@ -30,8 +36,16 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return (*super()._index_key(signature, codegen), _digest(self._py_func))
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it needs to compile, which outlasts a small fit.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
 
 def _compile(function: Function, **options: Any) -> Function:
+    # Read now, while the file still matches the code that was imported.
+    _source(function.__code__.co_filename)
     compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     compiled._cache = _CalleeAwareCache(function)
     return cast(Function, compiled)

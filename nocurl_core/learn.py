@@ -11,7 +11,7 @@ from nocurl_core.bootstrap import Part, resample, with_confidence
 from nocurl_core.clock import Clock
 from nocurl_core.descent.problem import Rule
 from nocurl_core.edges import EdgeWriter
-from nocurl_core.errors import ParameterError
+from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.fitted import Fitted, fit_published, fit_refined
 from nocurl_core.hodge import potential_of
 from nocurl_core.limits import Limits
@@ -123,6 +123,9 @@ def _read(data: Any, params: Params, limits: Limits, clock: Clock) -> tuple[Data
         if len(numbers) < 2:
             raise ParameterError(f"{message} Fewer than two columns remain.")
         table = open_table(data, params.model_copy(update={"columns": numbers}), **options)  # type: ignore[arg-type]
+    if not table.variables:
+        reasons = " ".join(note.message for note in table.notes)
+        raise DataError(f"A graph needs at least two columns, but none is usable. {reasons}")
     rows = table_rows(table, params.interventions)
     if params.lags:
         rows, lag_notes = with_lags(table, rows, params.lags, limits.max_columns)
@@ -139,10 +142,14 @@ def _describe(dataset: Dataset, rule: Rule, fitted: Fitted, params: Params, cloc
     edges = EdgeWriter(dataset, fitted).edges(regression, rule)
     potential = potential_of(len(names), regression.parents, regression.children)
     if clock.ran_out:
-        message = f"The time limit of {params.time_limit:g} s was reached; this is the best graph so far."
+        message = (
+            f"The time limit of {params.time_limit:g} s was reached; this is the best graph so far."
+        )
         notes.append(Note(code="time_limit", message=message))
     elif not fitted.diagnostics["converged"]:
-        notes.append(Note(code="not_converged", message="The optimiser stopped before it converged."))
+        notes.append(
+            Note(code="not_converged", message="The optimiser stopped before it converged.")
+        )
     if not edges:
         message = "No edges were drawn: no dependence in the data stands out from noise."
         notes.append(Note(code="no_edges", message=message))

@@ -56,7 +56,7 @@ class Params(ReadOptions):
     time_limit: float | None = Field(
         None, gt=0, description="Seconds, after which the best graph so far is returned."
     )
-    seed: int = Field(0, ge=0, lt=2**63, description="Seeds the search and the bootstrap.")
+    seed: int = Field(0, ge=0, lt=2**53, description="Seeds the search and the bootstrap.")
     knowledge: Knowledge | None = Field(
         None,
         description="Forbidden edges, required edges and tiers, "

@@ -23,7 +23,7 @@ def apply_rules(dataset: Dataset, params: Params, left_out: list[str]) -> Rule:
             params.knowledge, dataset.names, left_out=left_out, lags=params.lags
         )
         dataset.notes += notes
-        rule[~allowed.T], rule[required.T] = FORBIDDEN, REQUIRED
+        rule[~allowed.T | required], rule[required.T] = FORBIDDEN, REQUIRED
         np.fill_diagonal(rule, FREE)
         is_needed = required.any(axis=0) | required.any(axis=1)
     for node in np.flatnonzero(is_needed & dataset.is_idle):

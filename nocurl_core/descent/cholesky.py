@@ -31,6 +31,7 @@ class Scratch(NamedTuple):
     after: Floats
     block: Floats
     uses: Ints
+    residual: Floats
 
 
 def new_scratch(problem: Problem) -> Scratch:
@@ -48,6 +49,7 @@ def new_scratch(problem: Problem) -> Scratch:
         after=np.empty(size),
         block=np.empty((2, widest, widest)),
         uses=np.zeros(len(problem.rows), np.int64),
+        residual=np.empty((2, problem.shapes.lines.shape[1])),
     )
 
 
@@ -95,7 +97,9 @@ def removal_ratio(M: Floats, block: Floats, first: int, width: int, k: int, m: i
                     block[0, i, j] = value
                 value += M[row * m + first + i] * M[row * m + first + j]
             block[1, i, j] = value
-    return float(block[1, 0, 0] / block[0, 0, 0]) if width == 1 else _determinant_ratio(block, width)
+    return (
+        float(block[1, 0, 0] / block[0, 0, 0]) if width == 1 else _determinant_ratio(block, width)
+    )
 
 
 @inline_kernel

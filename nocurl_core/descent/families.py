@@ -26,6 +26,7 @@ class Families(NamedTuple):
     slots: Small
     record: Ints
     score: Floats
+    credit: Floats
     pool: Small
     gains: Gains
     used: Ints
@@ -39,6 +40,7 @@ def new_families(problem: Problem, capacity: int) -> Families:
         slots=np.zeros(2 * capacity, np.int32),
         record=np.empty((capacity, 5), np.int64),
         score=np.empty(capacity),
+        credit=np.empty(capacity),
         pool=np.empty(48 * capacity, np.int32),
         gains=np.empty(48 * capacity, np.float32),
         used=np.array([1, 0, 0]),
@@ -46,7 +48,7 @@ def new_families(problem: Problem, capacity: int) -> Families:
         scratch=new_scratch(problem),
     )
     families.record[NO_ROOM] = 0, 0, 0, 0, -1
-    families.score[NO_ROOM] = np.inf
+    families.score[NO_ROOM], families.credit[NO_ROOM] = np.inf, 0
     return families
 
 
@@ -62,7 +64,9 @@ def scramble(value: int) -> int:
 @hot_kernel
 def is_crowded(families: Families) -> bool:
     used = families.used
-    return bool(4 * used[RECORDS] > 3 * len(families.score) or 4 * used[POOL] > 3 * len(families.pool))
+    return bool(
+        4 * used[RECORDS] > 3 * len(families.score) or 4 * used[POOL] > 3 * len(families.pool)
+    )
 
 
 @hot_kernel
@@ -73,9 +77,10 @@ def _add(problem: Problem, families: Families, node: int, count: int, key: int) 
         return NO_ROOM
     for index in range(count):
         pool[begin + index] = families.draft[index]
-    families.score[family], removal, wanted = evaluate(
+    score, credit, removal, wanted = evaluate(
         problem, families.scratch, node, pool[begin:middle], pool[middle:], families.gains[middle:]
     )
+    families.score[family], families.credit[family] = score - credit, credit
     record = families.record[family]
     record[KEY], record[BEGIN], record[MIDDLE] = key, begin, middle
     record[END], record[REMOVAL] = middle + wanted, removal
@@ -124,7 +129,8 @@ def settle(problem: Problem, families: Families, node: int, family: int, height:
             count += 1
         following = find(problem, families, node, count)
         # Rounding can promise a gain that is not there.
-        if not is_forced and families.score[following] >= families.score[family]:
+        change = families.score[following] - families.score[family]
+        if not is_forced and change + families.credit[following] - families.credit[family] >= 0:
             break
         family = following
     return family

@@ -11,6 +11,7 @@ from nocurl_core.descent.sweep import (
     QUEUE_HEAD,
     QUEUE_TAIL,
     Walk,
+    enqueue,
     move,
     scan,
     set_family,
@@ -72,10 +73,23 @@ def _conclude(problem: Problem, families: Families, walk: Walk, accept: bool) ->
 
 
 @inline_kernel
+def _exile(problem: Problem, families: Families, walk: Walk, node: int) -> None:
+    """Move a node to one end of the order, and let the others adapt before it may return."""
+    walk.is_queued[node] = True
+    end = _draw(walk, 2) * (len(walk.order) - 1)
+    move(problem, families, walk, node, scan(problem, families, walk, node, end, np.inf)[2])
+    walk.is_queued[node] = False
+    enqueue(walk, node)
+
+
+@inline_kernel
 def _kick(problem: Problem, families: Families, walk: Walk) -> None:
-    """Reverse a random edge, and now and then some of its neighbours as well."""
+    """Mostly reverse one edge; at times a few neighbouring ones, or all those of a node."""
     # Drawn by place, not by index, so that the order of the columns changes nothing.
     child = np.int64(walk.order[_draw(walk, len(walk.order))])
+    if _draw(walk, 12) == 0:
+        _exile(problem, families, walk, child)
+        return
     for _ in range(2 + _draw(walk, 3) if _draw(walk, 4) == 0 else 1):
         record = families.record[walk.family[child]]
         if record[MIDDLE] == record[BEGIN]:

@@ -9,6 +9,7 @@ A *family* is a node with some terms of other nodes, and its score is
 or, under equal noise, the residual variance over the pooled one in place of its logarithm.
 """
 
+from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Prices(NamedTuple):
     end: (d,) an edge also pays this for each of its two ends, once, whatever its terms.
     rebate: an edge pays this less, by how many parents the family already has.
     dilution: (d,) multiplies the price at either end; above 1 where values are missing.
+    leverage: (d,) an edge also pays the product of this at its two ends.
     least, usual: no term that may enter a family costs less; what a straight edge costs.
     """
 
@@ -34,8 +36,24 @@ class Prices(NamedTuple):
     end: Floats
     rebate: Floats
     dilution: Floats
+    leverage: Floats
     least: float
     usual: float
+
+
+class Shapes(NamedTuple):
+    """Rows by which families are credited for noise that is not plain Gaussian; none without curves.
+
+    Curves could otherwise earn by explaining a flat or skewed cause from its effects. The credit
+    weighs orders against each other; it does not choose a family's terms.
+
+    lines: (columns, rows), in the scale of the covariances. weights: (groups, rows).
+    chance: (groups,) the credit a row that plain noise can earn in so many rows.
+    """
+
+    lines: Floats
+    weights: Floats
+    chance: Floats
 
 
 class Problem(NamedTuple):
@@ -58,6 +76,7 @@ class Problem(NamedTuple):
     owner: Ints
     rule: Rule
     prices: Prices
+    shapes: Shapes
 
 
 class Graph(NamedTuple):
@@ -81,3 +100,14 @@ class Graph(NamedTuple):
         by_child = np.argsort(children, kind="stable")
         begin = np.searchsorted(children[by_child], np.arange(len(order) + 1))
         return cls(order, begin, terms[by_child])
+
+
+def respecting(order: Ints, parents: Ints, children: Ints) -> Ints:
+    """`order`, with each child raised above its parents."""
+    causes: dict[int, list[int]] = {}
+    for parent, child in zip(parents.tolist(), children.tolist(), strict=True):
+        causes.setdefault(child, []).append(parent)
+    height = np.argsort(order) * len(order)
+    for node in TopologicalSorter(causes).static_order():
+        height[node] = max([height[node], *(height[cause] + 1 for cause in causes.get(node, ()))])
+    return order[np.argsort(height[order], kind="stable")]

@@ -14,8 +14,12 @@ from nocurl_core.descent.cholesky import (
     removal_ratio,
     residualise,
 )
+from nocurl_core.descent.noise import measure_noise
 from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Problem
 from nocurl_core.jit import hot_kernel, inline_kernel
+
+# Second-order estimates overshoot, and full credit would pay a search to leave parents out.
+_TRUST = 0.55
 
 Small = NDArray[np.int32]
 Gains = NDArray[np.float32]
@@ -23,8 +27,9 @@ Gains = NDArray[np.float32]
 
 @inline_kernel
 def _loss(problem: Problem, node: int, log_variance: float) -> float:
-    precision = problem.precision[node]
-    fit = precision * exp(log_variance) if precision > 0 else log_variance
+    fit = log_variance
+    if problem.precision[node] > 0:
+        fit = problem.precision[node] * exp(log_variance)
     return float(problem.rows[node] * fit)
 
 
@@ -42,7 +47,9 @@ def _price(problem: Problem, node: int, term: int, siblings: int, parents: int) 
     price = prices.term[(start[term + 1] - start[term]) * (start[node + 1] - start[node])]
     rebate = 0.0
     if siblings == 0:
-        price += prices.end[node] + prices.end[owner]
+        price += (
+            prices.end[node] + prices.end[owner] + prices.leverage[node] * prices.leverage[owner]
+        )
         rebate = prices.rebate[min(parents, len(prices.rebate) - 1)]
     return float(price * prices.dilution[node] * prices.dilution[owner] - rebate)
 
@@ -110,11 +117,22 @@ def _list_wanted(problem: Problem, scratch: Scratch, fit: _Fit, wanted: Small, g
     return count
 
 
+@inline_kernel
+def _credit(problem: Problem, scratch: Scratch, fit: _Fit) -> float:
+    (lines, weights, chance), group = problem.shapes, problem.group[fit.node]
+    if not len(lines) or fit.m > fit.k + 1 or problem.precision[fit.node] > 0:
+        return 0.0
+    last_row = scratch.M[fit.k * fit.m : fit.m * fit.m]
+    noise = measure_noise(lines, weights[group], scratch.columns, last_row, scratch.residual)
+    nats = max(noise.negentropy + noise.unevenness - chance[group], 0.0)
+    return float(2 * problem.rows[fit.node] * _TRUST * nats)
+
+
 @hot_kernel
 def evaluate(
     problem: Problem, scratch: Scratch, node: int, terms: Small, wanted: Small, gains: Gains
-) -> tuple[float, int, int]:
-    """Return the family's score, the term best removed or -1, and how many terms it wants.
+) -> tuple[float, float, int, int]:
+    """Return the family's score, its credit, the term best removed or -1, and how many terms it wants.
 
     Only a family that would remove nothing lists, in `wanted` and `gains`, the terms that would
     lower its score, wherever they are in the order.
@@ -124,7 +142,7 @@ def evaluate(
     for index in range(len(terms) + 1):
         term = terms[index] if index < len(terms) else node
         if m + start[term + 1] - start[term] > len(scratch.columns):
-            return np.inf, -1, 0
+            return np.inf, 0.0, -1, 0
         for column in range(start[term], start[term + 1]):
             scratch.columns[m] = column
             m += 1
@@ -142,4 +160,5 @@ def evaluate(
     count = _list_wanted(problem, scratch, fit, wanted, gains) if removal < 0 else 0
     for term in terms:
         uses[owner[term]] = 0
-    return _loss(problem, node, log_variance) + _crowding(problem, node, k) + price, removal, count
+    score = _loss(problem, node, log_variance) + _crowding(problem, node, k) + price
+    return score, _credit(problem, scratch, fit) if removal < 0 else 0.0, removal, count

@@ -22,7 +22,7 @@ from nocurl_core.descent.sweep import DRAWS, KICKS, QUEUE_HEAD, QUEUE_TAIL, Walk
 from nocurl_core.jit import hot_kernel
 
 # A sweep turns back when the score has risen by the price of this many edges.
-_PATIENCE = 3
+_PATIENCE = 4
 # Dense graphs make perturbations dear; past this much work for each, fewer are tried.
 _MOST_WORK_PER_KICK = 20_000
 _PRODUCTS_BETWEEN_REPORTS = 200_000_000

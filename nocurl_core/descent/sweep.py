@@ -46,7 +46,7 @@ class Walk(NamedTuple):
 
 
 @inline_kernel
-def _enqueue(walk: Walk, node: int) -> None:
+def enqueue(walk: Walk, node: int) -> None:
     if not walk.is_queued[node]:
         walk.is_queued[node] = True
         walk.queue[walk.counts[QUEUE_TAIL] % len(walk.queue)] = node
@@ -75,8 +75,8 @@ def _change(problem: Problem, families: Families, walk: Walk, node: int, family:
         walk.counts[JOURNAL] += 1
     for either in (old, np.int32(family)):
         for index in range(record[either, BEGIN], record[either, MIDDLE]):
-            _enqueue(walk, problem.owner[families.pool[index]])
-    _enqueue(walk, node)
+            enqueue(walk, problem.owner[families.pool[index]])
+    enqueue(walk, node)
     set_family(problem.owner, record, families.pool, walk, node, family)
 
 

@@ -13,9 +13,9 @@ from nocurl_core.tables.table import Variable
 # The entries of all covariances of one fit, 2 GiB of them.
 MOST_ENTRIES = 2**28
 _GRID = 65
-# Slow waves are one term and quick ones another, so that a gentle curve pays for few columns.
-WAVES = [0, 2, 4, 7]
-BLEND = [0.5]
+# Waves form terms from slow to quick, so that a gentle curve pays for few columns.
+_WAVE_TERMS = (0, 2, 4, 7)
+MOST_WAVES = _WAVE_TERMS[-1]
 
 
 class Waves(NamedTuple):
@@ -52,11 +52,11 @@ def waves_of(x: Floats) -> Waves | None:
     if len(distinct) < 3:
         return None
     ranks = np.cumsum(counts) - counts / 2
-    scale = BLEND[0]*(ranks - ranks[0]) / (ranks[-1] - ranks[0]) + (1-BLEND[0])*(distinct - x[0]) / span
+    scale = ((ranks - ranks[0]) / (ranks[-1] - ranks[0]) + (distinct - x[0]) / span) / 2
     grid = distinct
     if len(distinct) > _GRID:
         grid = np.interp(np.linspace(0, 1, _GRID), scale, distinct)
-    frequencies = np.arange(min(WAVES[-1] + 2, len(grid)))
+    frequencies = np.arange(min(MOST_WAVES + 2, len(grid)))
     table = np.cos(np.pi * np.outer(frequencies, np.interp(grid, distinct, scale)))
     # The line stands in for the slowest cosine, which it nearly is.
     table[1] = (grid - x[0]) / span
@@ -87,7 +87,7 @@ class Basis:
         self.first_wave_term: dict[int, int] = {}
         for node, (_, table) in waves.items():
             self.first_wave_term[node] = len(owner)
-            for low, high in pairwise(WAVES):
+            for low, high in pairwise(_WAVE_TERMS):
                 if low < len(table):
                     widths.append(min(high, len(table)) - low)
                     owner.append(node)

@@ -63,12 +63,16 @@ class Dataset:
         self._has_blank_rows = survey.blank_rows > 0
         self._has_gaps = bool(survey.missing[~self.is_idle].any())
         self._counted, self.group = _groups(rows.forced)
+        self.counted_rows: Bools = self._counted.take(self.sample.conditions, axis=1)
         self._features: tuple[Basis, Floats] | None = None
         if self._has_gaps or len(self._counted) > 1:
             self.moments = self.measure(self.basis)
         else:
             whole = Estimate(survey.rows, survey.mean, survey.covariance)
             self.moments = _standardise([whole], self.basis)
+        self.reach = np.where(
+            self.is_idle, 0.0, survey.reach(self.moments.mean, self.moments.deviation)
+        )
 
     @property
     def scales(self) -> Floats:
@@ -125,7 +129,7 @@ class Dataset:
 
     def counts_for(self, *nodes: int) -> Bools:
         """The rows of the sample in which none of `nodes` was set by force."""
-        return np.asarray(self._counted[self.group[list(nodes)]].all(axis=0)[self.sample.conditions])
+        return np.asarray(self.counted_rows[self.group[list(nodes)]].all(axis=0))
 
     def _within(self, group: int, resample: Weighting) -> Weighting:
         def weights(block: Block) -> Floats:

@@ -36,7 +36,9 @@ def _counted(code: str, names: Sequence[str], counts: Ints | Bools, text: str) -
     columns = [names[node] for node in nodes]
     each = ", ".join(f"{int(counts[node]):,} in {names[node]!r}" for node in nodes[:8])
     each += f" and the rest in {len(nodes) - 8:,} more" if len(nodes) > 8 else ""
-    return Note(code=code, columns=columns, message=text.format(listing(columns), counts.sum(), each))
+    return Note(
+        code=code, columns=columns, message=text.format(listing(columns), counts.sum(), each)
+    )
 
 
 def on_dependence(leaving: str, others: Sequence[str]) -> Note:
@@ -71,7 +73,10 @@ def on_rows(names: Sequence[str], sample: Block, rows: int, lags: int) -> list[N
 def _persistence(values: Floats) -> Floats:
     """About each node's correlation with its previous row, judged from the first rows."""
     head = values[:, :300]
-    steps, leaps = np.abs(np.diff(head)), np.abs(head[:, 1:] - np.roll(head, len(head.T) // 2, 1)[:, 1:])
+    steps, leaps = (
+        np.abs(np.diff(head)),
+        np.abs(head[:, 1:] - np.roll(head, len(head.T) // 2, 1)[:, 1:]),
+    )
     ratio: Floats = np.nansum(steps, axis=1) / np.nansum(leaps, axis=1)
     return 1 - ratio**2
 

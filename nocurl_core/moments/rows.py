@@ -44,7 +44,7 @@ def conditions_of(chunk: Chunk) -> Ints:
 
 
 def table_rows(table: Table, interventions: Interventions | None) -> Rows:
-    size = block_size(max(len(table.variables), 1))
+    size = block_size(len(table.variables))
 
     def blocks() -> Iterator[Block]:
         first = 0

@@ -43,6 +43,18 @@ class Survey:
         self._kept = []
         self.mean, self.covariance = self._sums.finish()
 
+    def reach(self, mean: Floats, deviation: Floats) -> Floats:
+        """How many deviations each node's farthest value, or rarest level, lies from its mean."""
+        basis = self.basis
+        columns = basis.start[: len(self.low)]
+        ends = (np.stack([self.low, self.high]) - basis.centre) / basis.scale
+        reach: Floats = np.abs(ends - mean[columns]).max(axis=0) / deviation[columns]
+        for node in np.flatnonzero(basis.is_category):
+            shares = mean[basis.columns_of(node)]
+            shares = np.append(shares, 1 - shares.sum())
+            reach[node] = np.sqrt(1 / shares[shares > 0.5 / self.rows].min(initial=1.0) - 1)
+        return reach
+
     def _add(self, block: Block) -> None:
         features = self.basis.expand(block.values)
         if np.isnan(features.sum()):
@@ -61,7 +73,9 @@ class Survey:
         if not self._thinning:
             return block
         # Multiples of the golden ratio spread evenly, and fall in step with no period in the data.
-        return block.take(np.flatnonzero(block.index * 0.6180339887498949 % 1 < 0.5**self._thinning))
+        return block.take(
+            np.flatnonzero(block.index * 0.6180339887498949 % 1 < 0.5**self._thinning)
+        )
 
 
 def _rough_basis(variables: Sequence[Variable], low: Floats, high: Floats) -> Basis:

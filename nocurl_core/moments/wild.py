@@ -15,7 +15,9 @@ def without_wild_cells(rows: Rows, survey: Survey) -> Rows | None:
     """`rows` with NaN for each wild cell, or None if there is none."""
     sample = survey.sample
     low, high = survey.low.copy(), survey.high.copy()
-    for node in np.flatnonzero(_reaches_far(survey)):
+    # Only columns that reach far, or whose reach is unknown, are worth sorting.
+    is_near = survey.reach(survey.mean, np.sqrt(survey.covariance.diagonal())) < 4.3
+    for node in np.flatnonzero(~is_near & ~survey.basis.is_category & (low < high)):
         x = np.where(rows.forced[sample.conditions, node], np.nan, sample.values[node])
         ordered = np.sort(x[~np.isnan(x)])
         if len(ordered) < _FEWEST_ROWS:
@@ -37,16 +39,6 @@ def without_wild_cells(rows: Rows, survey: Survey) -> Rows | None:
             yield block._replace(values=values)
 
     return rows._replace(blocks=blocks) if len(fenced) else None
-
-
-def _reaches_far(survey: Survey) -> Bools:
-    """The numbers that may have a wild cell; this spares sorting the others."""
-    basis = survey.basis
-    columns = basis.start[: len(survey.low)]
-    ends = (np.stack([survey.low, survey.high]) - basis.centre) / basis.scale
-    reach = np.abs(ends - survey.mean[columns]).max(axis=0)
-    is_near = reach < 4.3 * np.sqrt(np.abs(survey.covariance.diagonal()[columns]))
-    return np.asarray(~is_near & ~basis.is_category & (survey.low < survey.high))
 
 
 def _fence(ordered: Floats) -> float:

@@ -1,67 +1,55 @@
 """Decide which variables need curves, from what a straight model leaves unexplained."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from nocurl_core.arrays import Bools, Floats, Ints
+from nocurl_core.descent.noise import standardise
 from nocurl_core.descent.problem import FORBIDDEN, Graph
 from nocurl_core.descent.regression import Regression
 from nocurl_core.jit import kernel
-from nocurl_core.moments.basis import WAVES, Waves, waves_of
-from nocurl_core.moments.dataset import Moments
-from nocurl_core.refined.residuals import residuals
+from nocurl_core.moments.basis import MOST_WAVES, Waves, waves_of
+from nocurl_core.refined.residuals import Residuals, Singles
+from nocurl_core.refined.scoring import Scoring
 
-if TYPE_CHECKING:
-    from nocurl_core.refined.fit import Score
-
-# Above the price of an edge, as a false alarm costs time and there are two tests a pair.
+# Above the price of an edge, as a false alarm costs time and there are four tests a pair.
 _MARGIN = 8.0
 # Where this share of the variables bends, the others probably do too.
 _WIDESPREAD = 0.25
 _MOST_CURVED_COLUMNS = 4000
 
 
-def choose_waves(score: "Score", moments: Moments, graph: Graph, every: bool) -> dict[int, Waves]:
+def choose_waves(scoring: Scoring, left: Residuals, graph: Graph, every: bool) -> dict[int, Waves]:
     """Waves for every number, or for those that show a curve beyond the straight `graph`."""
-    dataset = score.dataset
-    is_number = ~dataset.basis.is_category & ~dataset.is_idle
-    nodes = np.flatnonzero(is_number)
+    dataset = scoring.dataset
+    nodes = np.flatnonzero(~dataset.basis.is_category & ~dataset.is_idle)
     if not every:
-        evidence = _bending(score, moments, graph, nodes)
+        evidence = _bending(scoring, left, graph, nodes)
         nodes = nodes[np.argsort(-evidence[nodes], kind="stable")]
         if np.count_nonzero(evidence) < _WIDESPREAD * len(nodes):
             nodes = nodes[evidence[nodes] > 0]
-        nodes = np.sort(nodes[: _MOST_CURVED_COLUMNS // WAVES[-1]])
+        nodes = np.sort(nodes[: _MOST_CURVED_COLUMNS // MOST_WAVES])
     return {int(node): w for node in nodes if (w := waves_of(dataset.sample.values[node]))}
 
 
-def _bending(score: "Score", moments: Moments, graph: Graph, sources: Ints) -> Floats:
+def _bending(scoring: Scoring, left: Residuals, graph: Graph, sources: Ints) -> Floats:
     """For each node, the largest significant gain of a curve that starts or ends there."""
-    dataset, d = score.dataset, len(graph.order)
-    fitted = score.regress(moments, graph)
-    features = dataset.features(score.basis)
-    left = residuals(features, moments, score.basis.start, fitted)
-    for node in np.flatnonzero(dataset.group):
-        left[node] *= dataset.counts_for(node)
-    left[dataset.is_idle | score.basis.is_category] = 0
-    bar = score.prices.usual + _MARGIN
-    evidence = np.zeros(d)
-    is_below = _descendants(fitted, graph.order)
+    features, lines = scoring.dataset.features(scoring.basis), left.lines
+    bar = scoring.prices.usual + _MARGIN
+    evidence = np.zeros(len(lines))
+    # Under skewed noise a residual bends with its own effects, though every edge is straight.
+    is_fair = ~_descendants(left.regression, graph.order) & (scoring.rule != FORBIDDEN)
     # In slabs, so that thousands of nodes need no matrix of all pairs.
     for slab in np.array_split(sources, len(sources) // 256 + 1):
-        columns = score.basis.start[slab]
-        bends = _bends(features[columns], moments.mean[columns], moments.deviation[columns])
-        targets, which = np.nonzero(np.abs(left @ bends.T) > np.sqrt(bar * left.shape[1]))
-        causes = slab[which // 2]
-        # Under skewed noise a residual bends with its own effects, though every edge is straight.
-        is_fair = ~is_below[targets, causes] & (score.rule[targets, causes] != FORBIDDEN)
-        for target, cause, bend in zip(targets[is_fair], causes[is_fair], which[is_fair], strict=True):
-            products = left[target] * bends[bend]
-            # This form of z² holds up under heavy tails and uneven noise.
+        bends = _bends(features, scoring.basis.start[slab])
+        targets, which = np.nonzero(np.abs(lines @ bends.T) > (bar * lines.shape[1]) ** 0.5)
+        suspects = np.column_stack([targets, slab[which // 2], which])
+        for target, cause, bend in suspects[is_fair[targets, suspects[:, 1]]].tolist():
+            products = lines[target] * bends[bend]
+            # This form of z² holds up under long tails and uneven noise.
             gain = products.sum() ** 2 / (products @ products)
             if gain > bar:
-                evidence[[target, cause]] = np.maximum(evidence[[target, cause]], gain)
+                evidence[target] = max(evidence[target], gain)
+                evidence[cause] = max(evidence[cause], gain)
     return evidence
 
 
@@ -69,37 +57,32 @@ def _descendants(fitted: Regression, order: Ints) -> Bools:
     """[a, b] is true if b is a, or can be reached from it."""
     is_below = np.eye(len(order), dtype=bool)
     last_first = np.argsort(-np.argsort(order)[fitted.children])
-    for parent, child in zip(fitted.parents[last_first], fitted.children[last_first], strict=True):
+    for parent, child in np.column_stack([fitted.parents, fitted.children])[last_first].tolist():
         is_below[parent] |= is_below[child]
     return is_below
 
 
 @kernel
-def _bends(lines: Floats, mean: Floats, deviation: Floats) -> Floats:
-    """A bowl and an S of each line, bounded, standardised and uncorrelated with it; 0 if missing."""
-    d, n = lines.shape
-    bends = np.empty((2 * d, n), np.float32)
-    z, seen, shape = np.empty(n), np.empty(n), np.empty(n)
-    for node in range(d):
+def _bends(features: Floats, columns: Ints) -> Singles:
+    """A bowl and an S of each column: bounded, standardised and uncorrelated with it."""
+    n = features.shape[1]
+    bends, z, shape = np.empty((2 * len(columns), n), np.float32), np.empty(n), np.empty(n)
+    ones = np.ones(n)
+    for at in range(len(bends)):
+        line = features[columns[at // 2]]
+        if at % 2 == 0:
+            for row in range(n):
+                z[row] = line[row]
+            standardise(z, ones)
         for row in range(n):
-            value = (lines[node, row] - mean[node]) / deviation[node]
-            seen[row] = not np.isnan(value)
-            z[row] = 0.0 if np.isnan(value) else value
-        for is_odd in range(2):
-            count = sum_z = sum_zz = sum_f = sum_fz = sum_ff = 0.0
-            for row in range(n):
-                f = (z[row] if is_odd else seen[row]) / (1 + z[row] * z[row] / 2)
-                shape[row] = f
-                count += seen[row]
-                sum_z += z[row]
-                sum_zz += z[row] * z[row]
-                sum_f += f
-                sum_fz += f * z[row]
-                sum_ff += f * f
-            slope = (sum_fz - sum_f * sum_z / count) / (sum_zz - sum_z * sum_z / count)
-            level = (sum_f - slope * sum_z) / count
-            left = (sum_ff - level * sum_f - slope * sum_fz) / count
-            scale = left**-0.5 if left > 1e-9 else 0.0
-            for row in range(n):
-                bends[2 * node + is_odd, row] = (shape[row] - level * seen[row] - slope * z[row]) * scale
+            # Adding 0 · line carries a missing value over.
+            shape[row] = (z[row] if at % 2 else 1.0) / (1 + z[row] * z[row] / 2) + 0 * line[row]
+        standardise(shape, ones)
+        along = length = 0.0
+        for row in range(n):
+            along, length = along + shape[row] * z[row], length + z[row] * z[row]
+        spare = 1 - (along / length) ** 2
+        scale = spare**-0.5 if spare > 1e-9 else 0.0
+        for row in range(n):
+            bends[at, row] = (shape[row] - along / length * z[row]) * scale
     return bends

@@ -1,11 +1,9 @@
 """A short NoCurl prediction on the correlations, projected to a starting order."""
 
-from graphlib import TopologicalSorter
-
 import numpy as np
 
 from nocurl_core.arrays import Floats, Ints
-from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule
+from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule, respecting
 from nocurl_core.hodge import potential_of
 from nocurl_core.jit import kernel
 from nocurl_core.moments.basis import Basis
@@ -18,9 +16,9 @@ _LAST_PENALTY = 100.0
 _CUT = 0.2
 
 
-def starting_graph(moments: Moments, basis: Basis, rule: Rule, is_ruled: bool) -> Graph:
+def starting_graph(moments: Moments, basis: Basis, rule: Rule) -> Graph:
     """The required edges, and an order that no choice of units, names or column order affects."""
-    d = len(rule)
+    d, is_ruled = len(rule), rule.any()
     numbers = np.flatnonzero(~basis.is_category)
     columns, S = basis.start[numbers], moments.S[0]
     links, totals = strongest_links(S, columns, min(_LINKS, max(len(numbers), 1)))
@@ -36,18 +34,7 @@ def starting_graph(moments: Moments, basis: Basis, rule: Rule, is_ruled: bool) -
     freedom = np.count_nonzero(rule != FORBIDDEN, axis=1) if is_ruled else np.zeros(d)
     order = np.lexsort((tie_break.round(9), height, freedom))
     children, parents = np.nonzero(rule == REQUIRED) if is_ruled else np.zeros((2, 0), np.int64)
-    return Graph.of(_respecting(order, parents, children), parents, children)
-
-
-def _respecting(order: Ints, parents: Ints, children: Ints) -> Ints:
-    """`order`, with each child raised above its parents."""
-    causes: dict[int, list[int]] = {}
-    for parent, child in zip(parents.tolist(), children.tolist(), strict=True):
-        causes.setdefault(child, []).append(parent)
-    height = np.argsort(order) * len(order)
-    for node in TopologicalSorter(causes).static_order():
-        height[node] = max([height[node], *(height[cause] + 1 for cause in causes.get(node, ()))])
-    return order[np.argsort(height[order], kind="stable")]
+    return Graph.of(respecting(order, parents, children), parents, children)
 
 
 @kernel

@@ -1,0 +1,49 @@
+"""All that defines the score but the moments, so that resamples can share it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.arrays import Floats
+from nocurl_core.descent.problem import Graph, Prices, Problem, Rule, Shapes
+from nocurl_core.descent.regression import Regression, regress
+from nocurl_core.moments.basis import Basis
+from nocurl_core.moments.dataset import Dataset, Moments
+
+# Times the rows, the nats by which plain Gaussian noise seems not to be, once in twenty.
+_CHANCE = 6.3
+
+
+class Scoring(NamedTuple):
+    """The fields that `Problem` has too mean the same as there."""
+
+    dataset: Dataset
+    basis: Basis
+    rule: Rule
+    prices: Prices
+    precision: Floats
+
+    def problem(self, moments: Moments, weights: Floats | None = None) -> Problem:
+        group = self.dataset.group
+        return Problem(
+            S=moments.S,
+            variance=np.diagonal(moments.S, axis1=1, axis2=2).copy(),
+            group=group,
+            rows=np.maximum(moments.rows[group], 1e-9),
+            precision=self.precision,
+            start=self.basis.start,
+            owner=self.basis.owner,
+            rule=self.rule,
+            prices=self.prices,
+            shapes=self._shapes(moments, weights),
+        )
+
+    def _shapes(self, moments: Moments, weights: Floats | None) -> Shapes:
+        if not self.basis.waves:
+            return Shapes(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0))
+        lines = self.dataset.features(self.basis) / moments.deviation[:, None]
+        counts = self.dataset.counted_rows * (1.0 if weights is None else weights)
+        return Shapes(lines, counts, _CHANCE * (counts**2).sum(axis=1) / counts.sum(axis=1) ** 2)
+
+    def regress(self, moments: Moments, graph: Graph) -> Regression:
+        return regress(moments.S, self.dataset.group, self.basis.start, self.basis.owner, graph)
