@@ -2,7 +2,7 @@
 
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from nocurl_core.effects import Effect
 from nocurl_core.tables.info import TableInfo
@@ -13,6 +13,10 @@ Item = TypeVar("Item", bound=Job | StoredDataset)
 MOST_PARAMS_BYTES = 4 * 2**20
 
 _NODES = ["rain", "wet", "slip"]
+_TABLE: JsonValue = {
+    "columns": ["rain", "wet"],
+    "rows": [[0.1, 0.3], [2.4, 4.1], [1.2, 2.5], [0.7, 1.0], [3.1, 5.8], [1.8, 3.0]],
+}
 _MATRIX = [[0, 1.8, 0], [0, 0, 0.6], [0, 0, 0]]
 
 
@@ -44,14 +48,16 @@ class InlineTable(BaseModel):
     # Written as text, an infinity reaches the reader, which names its cell.
     model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
 
-    columns: list[str] = Field(examples=[["rain", "wet"]])
-    rows: list[list[Any]] = Field(examples=[[[0.1, 0.3], [2.4, 4.1], [1.2, 2.5]]])
+    columns: list[str]
+    rows: list[list[Any]]
 
 
 class JobRequest(BaseModel):
     """A job on a stored dataset, or on a table given inline."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"data": _TABLE, "params": {"seed": 1}}]}
+    )
 
     dataset_id: str | None = None
     data: InlineTable | None = None

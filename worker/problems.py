@@ -72,7 +72,10 @@ def invalid(errors: Sequence[Mapping[str, Any]]) -> ProblemError:
 
 
 def too_large(what: str, limit: int) -> ProblemError:
-    return ProblemError("limit_exceeded", f"{what} is past this server's limit of {limit:,} bytes.")
+    return ProblemError(
+        "limit_exceeded",
+        f"{what} is past this server's limit of {limit:,} bytes. Send less, or have it raised.",
+    )
 
 
 def trace_of(error: BaseException) -> str:

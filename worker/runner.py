@@ -125,8 +125,8 @@ class Runner:
                 with self._children.borrow():
                     pass
             except (OSError, ChildLostError, ProblemError) as error:
-                logger.warning("cannot start a child process", extra={"error": str(error)})
-                self._stopping.wait(1)
+                if not self._stopping.wait(1):
+                    logger.warning("cannot start a child process", extra={"error": str(error)})
             else:
                 logger.info("ready for jobs", extra={"slots": self._settings.slots})
                 self._is_warm.set()
