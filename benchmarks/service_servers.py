@@ -154,7 +154,7 @@ class SeaweedFS(Process):
             *(f"-{name}={port}" for name, port in ports.items()),
             *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0"),
             *("-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64"),
-            *("-volume.max=32", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0"),
+            *("-volume.max=32", "-volume.minFreeSpace=0"),
         ]
         super().__init__(command, folder / "seaweedfs.log", cwd=folder)
         self.wait_for(lambda: httpx.get(self.settings["AWS_ENDPOINT_URL"]))

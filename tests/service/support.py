@@ -50,13 +50,18 @@ def start_endless_job(stack):
 
 def start_held_job(stack, supervisor):
     """A small job that is running, and stays so until the returned children are resumed."""
-    stack.result(stack.submit(TABLE).json()["id"])
-    held = children(supervisor)
-    for child in held:
-        child.suspend()
-    job_id = stack.submit(TABLE).json()["id"]
-    wait_for_state(stack, job_id, "running")
-    return job_id, held
+    while True:
+        stack.result(stack.submit(TABLE).json()["id"])
+        held = children(supervisor)
+        for child in held:
+            child.suspend()
+        job_id = stack.submit(TABLE).json()["id"]
+        with suppress(TimeoutError):
+            if wait_for(lambda: stack.job(job_id)["started_at"], seconds=3):  # noqa: B023
+                return job_id, held
+        # A child was still warming up, so the job could not be claimed.
+        resume(held)
+        stack.result(job_id)
 
 
 def resume(processes):

@@ -153,15 +153,21 @@ def test_a_worker_frozen_past_its_lease_cannot_finish_twice(cluster, worker, che
 def test_a_large_bootstrap_spreads_and_survives_a_killed_worker(cluster, worker, add_worker):
     second = add_worker()
     cluster.wait_until_ready(workers=2)
-    table, params = table_csv(40, rows=200), {"bootstrap": 800, "model": "linear"}
+    table, params = table_csv(40, rows=200), {"bootstrap": 1200, "model": "linear"}
     job_id = cluster.submit(table, **params).json()["id"]
 
     def has_begun_a_part(process):
         lines = process.log.read_text().splitlines()
         return any(job_id in line and '"part"' in line and "running" in line for line in lines)
 
-    wait_for(lambda: has_begun_a_part(worker) and has_begun_a_part(second))
-    second.stop(signal.SIGKILL)
+    both = [worker, second]
+    victim = wait_for(lambda: next(filter(has_begun_a_part, both), None))
+    held = children(victim)
+    for child in held:
+        child.suspend()
+    wait_for(lambda: all(map(has_begun_a_part, both)))
+    victim.stop(signal.SIGKILL)
+    resume(held)
     on_one_machine = learned_here(table, **params)
     assert untimed(cluster.result(job_id)) == on_one_machine
-    assert outcomes(cluster, job_id)[0] == "split"
+    assert (outcomes(cluster, job_id)[0], cluster.job(job_id)["crashes"] > 0) == ("split", True)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import signal
 import subprocess
 from pathlib import Path
 
@@ -78,7 +77,7 @@ def test_a_worker_that_shares_only_the_database_the_broker_and_s3(
     (worker,) = stack.processes[1:]
     worker.popen.suspend()
     job_id = stack.submit(TABLE).json()["id"]
-    s3.stop(signal.SIGTERM)
+    s3.crash()
     worker.popen.resume()
     problem(stack.submit(TABLE), 503, "unavailable")
     wait_for(lambda: "postponed" in worker.log.read_text())
