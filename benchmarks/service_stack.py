@@ -6,11 +6,12 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 
 from benchmarks.service_servers import LOOPBACK, PostgreSQL, Process, Redis, free_ports
 from nocurl_core import learn_dag
@@ -102,6 +103,10 @@ class Stack:
     def close(self) -> None:
         self.http.close()
         for process in self.processes:
+            # A child that a failed test left frozen could not follow its parent.
+            with suppress(psutil.NoSuchProcess):
+                for child in process.popen.children():
+                    child.resume()
             process.stop()
 
 
