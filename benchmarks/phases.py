@@ -46,7 +46,7 @@ def _seconds_in(phase, trial):
     return fmean(run.result.diagnostics["seconds"].get(phase, 0) for run in trial.runs)
 
 
-def _random_start(moments, basis, rule, *_):
+def _random_start(_dataset, rule):
     nothing = np.zeros(0, np.int64)
     return Graph.of(np.random.default_rng(0).permutation(len(rule)), nothing, nothing)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,7 +13,6 @@ from nocurl_core.arrays import Floats
 from nocurl_core.clock import ShouldStop
 from nocurl_core.edges import EdgeWriter
 from nocurl_core.fitted import Fitted
-from nocurl_core.moments.covariance import Weighting
 from nocurl_core.moments.dataset import Dataset, Moments
 from nocurl_core.moments.rows import Block
 from nocurl_core.notes import Note
@@ -54,10 +54,10 @@ def resample(
     run = max(params.lags + 1, round(dataset.rows ** (1 / 3))) if params.lags else 1
     threads = threads or os.cpu_count() or 1
     threads = min(threads, max(1, 8 * _ENTRIES_PER_PASS // fitted.moments.S.size))
-    is_streamed = len(dataset.sample.index) < dataset.rows
+    is_streamed = len(dataset.sample.numbers) < dataset.rows
     at_once = max(1, _ENTRIES_PER_PASS // fitted.moments.S.size) if is_streamed else 1
 
-    def relearn(number: int, weighting: Weighting, moments: Moments) -> Resample:
+    def relearn(number: int, weighting: Callable[[Block], Floats], moments: Moments) -> Resample:
         edges, open_pairs = fitted.relearn(moments, weighting(dataset.sample), number)
         slopes = writer.slopes(moments, fitted.weigh(moments))
         return Resample(
@@ -65,6 +65,8 @@ def resample(
             slopes=[float(f"{slope:.6g}") if np.isfinite(slope) else None for slope in slopes],
         )
 
+    # A thread does not inherit its caller's handling of 0/0, which an empty resample meets.
+    @np.errstate(all="ignore")
     def batch(first: int) -> list[Resample]:
         some = numbers[first : first + at_once]
         weightings = [_poisson_weights(params.seed, number, run) for number in some]
@@ -84,13 +86,13 @@ def resample(
     return found
 
 
-def _poisson_weights(seed: int, number: int, run: int) -> Weighting:
+def _poisson_weights(seed: int, number: int, run: int) -> Callable[[Block], Floats]:
     """Draw each run of rows a Poisson number of times, which needs no count of the rows."""
 
     def weights(block: Block) -> Floats:
-        if not len(block.index):
+        if not len(block.numbers):
             return np.zeros(0)
-        runs = (block.index + number) // run
+        runs = (block.numbers + number) // run
         pages = range(runs[0] // _DRAWS_AT_ONCE, runs[-1] // _DRAWS_AT_ONCE + 1)
         draws = [np.random.default_rng([seed, number, p]).poisson(1, _DRAWS_AT_ONCE) for p in pages]
         return np.concatenate(draws)[runs - pages[0] * _DRAWS_AT_ONCE].astype(float)

@@ -34,7 +34,9 @@ def open_edges(d: int, edges: Iterable[Pair], known: Iterable[Pair] = ()) -> set
         return (
             not causes(a) <= joined[b]
             or any(a in causes(c) for c in beside)
-            or any(c not in joined[e] for c, e in combinations(beside, 2))
+            or any(
+                c not in joined[e] for c, e in combinations(beside, 2) if not {c, e} <= parents[a]
+            )
             or any(e in joined[a] and e not in joined[b] for c in beside for e in causes(c))
         )
 
@@ -50,7 +52,7 @@ def open_edges(d: int, edges: Iterable[Pair], known: Iterable[Pair] = ()) -> set
 
 def equivalence_class(dag: Bools) -> Bools:
     """The CPDAG of a d × d DAG: an edge whose direction is open is set both ways."""
-    marks = np.asarray(dag) != 0
-    for a, b in open_edges(len(marks), map(tuple, np.argwhere(marks).tolist())):
+    marks: Bools = np.asarray(dag) != 0
+    for a, b in open_edges(len(marks), ((a, b) for a, b in np.argwhere(marks).tolist())):
         marks[b, a] = True
     return marks

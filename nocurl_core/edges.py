@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
+from nocurl_core.arrays import Floats, Ints
 from nocurl_core.descent.problem import REQUIRED, Rule
 from nocurl_core.descent.regression import Regression
 from nocurl_core.fitted import Fitted
@@ -64,7 +64,7 @@ class EdgeWriter:
         scaled: Floats = regression.coefficients * scales / moments.deviation[regression.columns]
         return scaled
 
-    def _curve(self, parent: int, columns: Floats, coefficients: Floats) -> Curve:
+    def _curve(self, parent: int, columns: Ints, coefficients: Floats) -> Curve:
         basis = self._basis
         levels = basis.variables[parent].levels
         x = np.arange(len(levels), dtype=float) if levels else basis.waves[parent].grid

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nocurl_core.arrays import Floats
-from nocurl_core.clock import Clock
+from nocurl_core.clock import Clock, ShouldStop
 from nocurl_core.cpdag import Pair, open_edges
 from nocurl_core.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule
 from nocurl_core.descent.regression import Regression, regress
-from nocurl_core.errors import DataError
 from nocurl_core.moments.basis import Basis
 from nocurl_core.moments.dataset import Dataset, Moments
-from nocurl_core.paper.fit import fit_paper
+from nocurl_core.paper.fit import PaperFit, fit_paper
 from nocurl_core.params import Params
 from nocurl_core.refined.fit import RESAMPLE_KICKS, descend, refine
 from nocurl_core.refined.orient import by_structure, orient
@@ -72,12 +71,8 @@ def fit_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> F
 def fit_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Fitted:
     basis, d = dataset.basis, len(rule)
     allowed, required = rule.T != FORBIDDEN, rule.T == REQUIRED
-    if not np.all((dataset.scales > 1e-50) & (dataset.scales < 1e50)):
-        raise DataError(
-            "Method 'paper' works in raw units, and these are too extreme. Rescale them."
-        )
 
-    def learn(moments: Moments, should_stop: Callable[[float], bool]) -> Any:
+    def learn(moments: Moments, should_stop: ShouldStop) -> PaperFit:
         scales = basis.scale * moments.deviation
         covariance = moments.S[0] * scales * scales[:, None]
         return fit_paper(

@@ -6,11 +6,15 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba compiles a kernel again for each width of integer that it is called with.
+as_int = cast(type[int], np.int64)
 
 
 @cache
@@ -66,7 +70,7 @@ def hot_kernel(function: Function) -> Function:
 
 
 def inline_kernel(function: Function) -> Function:
-    """A hot kernel that is built into the kernels that call it. Python cannot call it."""
+    """A hot kernel that is written out in the kernels that call it. Python cannot call it."""
     return _compile(
-        function, fastmath=_REORDER, _nrt=False, forceinline=True, no_cpython_wrapper=True
+        function, fastmath=_REORDER, _nrt=False, inline="always", no_cpython_wrapper=True
     )

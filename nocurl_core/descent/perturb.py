@@ -8,6 +8,7 @@ from nocurl_core.descent.sweep import (
     DRAWS,
     JOURNAL,
     KICKS,
+    LAST_GAIN,
     QUEUE_HEAD,
     QUEUE_TAIL,
     Walk,
@@ -17,7 +18,7 @@ from nocurl_core.descent.sweep import (
     set_family,
     sweep,
 )
-from nocurl_core.jit import hot_kernel, inline_kernel
+from nocurl_core.jit import as_int, hot_kernel, inline_kernel
 
 
 @inline_kernel
@@ -42,7 +43,7 @@ def _reverse(problem: Problem, families: Families, walk: Walk, parent: int, chil
                 ancestor = problem.owner[families.pool[index]]
                 walk.is_marked[ancestor] = height[ancestor] > height[parent]
     for place in range(low + 1, high + 1):
-        node = np.int64(walk.order[place])
+        node = as_int(walk.order[place])
         if walk.is_marked[node]:
             walk.is_marked[node] = False
             reached = scan(problem, families, walk, node, height[parent] // 2, np.inf)[2]
@@ -62,7 +63,14 @@ def _conclude(problem: Problem, families: Families, walk: Walk, accept: bool) ->
     """Make the present graph the kept one, or go back to the kept one."""
     for node in walk.journal[: walk.counts[JOURNAL]]:
         if not accept:
-            set_family(problem.owner, families.record, families.pool, walk, node, walk.kept[node])
+            set_family(
+                problem.owner,
+                families.record,
+                families.pool,
+                walk,
+                as_int(node),
+                as_int(walk.kept[node]),
+            )
         walk.kept[node] = -1
     walk.counts[JOURNAL] = 0
     source, copy = (walk.order, walk.kept_order) if accept else (walk.kept_order, walk.order)
@@ -74,10 +82,16 @@ def _conclude(problem: Problem, families: Families, walk: Walk, accept: bool) ->
 
 @inline_kernel
 def _exile(problem: Problem, families: Families, walk: Walk, node: int) -> None:
-    """Move a node to one end of the order, and let the others adapt before it may return."""
+    """Push a node far up or down the order, and let the others adapt before it may return."""
     walk.is_queued[node] = True
-    end = _draw(walk, 2) * (len(walk.order) - 1)
-    move(problem, families, walk, node, scan(problem, families, walk, node, end, np.inf)[2])
+    end = walk.first if _draw(walk, 2) else len(walk.order) - 1
+    move(
+        problem,
+        families,
+        walk,
+        node,
+        scan(problem, families, walk, node, end, 4 * walk.patience)[2],
+    )
     walk.is_queued[node] = False
     enqueue(walk, node)
 
@@ -86,7 +100,7 @@ def _exile(problem: Problem, families: Families, walk: Walk, node: int) -> None:
 def _kick(problem: Problem, families: Families, walk: Walk) -> None:
     """Mostly reverse one edge; at times a few neighbouring ones, or all those of a node."""
     # Drawn by place, not by index, so that the order of the columns changes nothing.
-    child = np.int64(walk.order[_draw(walk, len(walk.order))])
+    child = as_int(walk.order[walk.first + _draw(walk, len(walk.order) - walk.first)])
     if _draw(walk, 12) == 0:
         _exile(problem, families, walk, child)
         return
@@ -108,7 +122,7 @@ def advance(problem: Problem, families: Families, walk: Walk, kicks: int, work: 
     It returns only between steps, each of which leaves a graph that is no worse.
     """
     counts = walk.counts
-    while families.used[WORK] < work and not is_crowded(families):
+    while families.used[WORK] < work and not is_crowded(families.used, len(families.score)):
         families.used[WORK] += 1
         is_kicked = counts[QUEUE_HEAD] == counts[QUEUE_TAIL]
         if is_kicked:
@@ -117,7 +131,7 @@ def advance(problem: Problem, families: Families, walk: Walk, kicks: int, work: 
             counts[KICKS] += 1
             _kick(problem, families, walk)
         while counts[QUEUE_HEAD] < counts[QUEUE_TAIL]:
-            node = np.int64(walk.queue[counts[QUEUE_HEAD] % len(walk.queue)])
+            node = as_int(walk.queue[counts[QUEUE_HEAD] % len(walk.queue)])
             counts[QUEUE_HEAD] += 1
             # At the kept score again, the graph is the kept one or an equivalent: nothing to find.
             if not is_kicked or abs(_change_since_kept(families, walk)) > walk.tolerance:
@@ -125,4 +139,7 @@ def advance(problem: Problem, families: Families, walk: Walk, kicks: int, work: 
             walk.is_queued[node] = False
             if not is_kicked:
                 break
-        _conclude(problem, families, walk, _change_since_kept(families, walk) <= walk.tolerance)
+        change = _change_since_kept(families, walk)
+        if change < -walk.tolerance:
+            counts[LAST_GAIN] = counts[KICKS]
+        _conclude(problem, families, walk, change <= walk.tolerance)

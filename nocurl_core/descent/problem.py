@@ -28,7 +28,7 @@ class Prices(NamedTuple):
     end: (d,) an edge also pays this for each of its two ends, once, whatever its terms.
     rebate: an edge pays this less, by how many parents the family already has.
     dilution: (d,) multiplies the price at either end; above 1 where values are missing.
-    leverage: (d,) an edge also pays the product of this at its two ends.
+    coincidence: (d, d) an edge also pays this for its pair; empty if no tails are long.
     least, usual: no term that may enter a family costs less; what a straight edge costs.
     """
 
@@ -36,13 +36,13 @@ class Prices(NamedTuple):
     end: Floats
     rebate: Floats
     dilution: Floats
-    leverage: Floats
+    coincidence: NDArray[np.float32]
     least: float
     usual: float
 
 
 class Shapes(NamedTuple):
-    """Rows by which families are credited for noise that is not plain Gaussian; none without curves.
+    """Rows by which families earn credit for noise that is not plain; none without curves.
 
     Curves could otherwise earn by explaining a flat or skewed cause from its effects. The credit
     weighs orders against each other; it does not choose a family's terms.

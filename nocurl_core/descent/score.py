@@ -1,6 +1,6 @@
 """Score one family, and every change of one term to it."""
 
-from math import exp, log
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -19,18 +19,10 @@ from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Problem
 from nocurl_core.jit import hot_kernel, inline_kernel
 
 # Second-order estimates overshoot, and full credit would pay a search to leave parents out.
-_TRUST = 0.55
+_TRUST_IN_SHAPE, _TRUST_IN_SIZE = 0.7, 0.5
 
 Small = NDArray[np.int32]
 Gains = NDArray[np.float32]
-
-
-@inline_kernel
-def _loss(problem: Problem, node: int, log_variance: float) -> float:
-    fit = log_variance
-    if problem.precision[node] > 0:
-        fit = problem.precision[node] * exp(log_variance)
-    return float(problem.rows[node] * fit)
 
 
 @inline_kernel
@@ -47,41 +39,46 @@ def _price(problem: Problem, node: int, term: int, siblings: int, parents: int) 
     price = prices.term[(start[term + 1] - start[term]) * (start[node + 1] - start[node])]
     rebate = 0.0
     if siblings == 0:
-        price += (
-            prices.end[node] + prices.end[owner] + prices.leverage[node] * prices.leverage[owner]
-        )
+        price += prices.end[node] + prices.end[owner]
+        if len(prices.coincidence):
+            price += prices.coincidence[node, owner]
         rebate = prices.rebate[min(parents, len(prices.rebate) - 1)]
     return float(price * prices.dilution[node] * prices.dilution[owner] - rebate)
 
 
 class _Fit(NamedTuple):
-    """The family in the scratch: k columns of terms, m with the node's own."""
+    """The family in the scratch: k columns of terms, m with the node's own.
+
+    `stake` is what the score gains for each small share by which the residual shrinks.
+    """
 
     node: int
     k: int
     m: int
     parents: int
-    log_variance: float
+    stake: float
 
 
 @inline_kernel
 def _gain(problem: Problem, fit: _Fit, ratio: float, width: int) -> float:
     """What the score gains, prices aside, from `width` more columns that scale the residual."""
-    node = fit.node
-    before = _loss(problem, node, fit.log_variance) + _crowding(problem, node, fit.k)
-    after = _loss(problem, node, fit.log_variance + log(ratio))
-    return before - after - _crowding(problem, node, fit.k + width)
+    rise = ratio - 1 if problem.precision[fit.node] > 0 else log(ratio)
+    crowding = _crowding(problem, fit.node, fit.k + width) - _crowding(problem, fit.node, fit.k)
+    return -fit.stake * rise - crowding
 
 
 @inline_kernel
 def _best_removal(problem: Problem, scratch: Scratch, fit: _Fit, terms: Small) -> int:
     best, removal, first = 0.0, -1, 0
+    crowding = _crowding(problem, fit.node, fit.k)
     for term in terms:
         width, parent = problem.start[term + 1] - problem.start[term], problem.owner[term]
-        if term != parent or problem.rule[fit.node, parent] != REQUIRED:
-            ratio = removal_ratio(scratch.M, scratch.block, first, width, fit.k, fit.m)
-            gain = _gain(problem, fit, ratio, -width)
-            gain += _price(problem, fit.node, term, scratch.uses[parent] - 1, fit.parents - 1)
+        ratio = removal_ratio(scratch.M, scratch.block, first, width, fit.k, fit.m)
+        price = _price(problem, fit.node, term, scratch.uses[parent] - 1, fit.parents - 1)
+        is_required = term == parent and problem.rule[fit.node, parent] == REQUIRED
+        # Most terms are safe by a bound that takes no logarithm.
+        if fit.stake * (ratio - 1) < (price + crowding) * ratio and not is_required:
+            gain = price + _gain(problem, fit, ratio, -width)
             if gain > best:
                 best, removal = gain, term
         first += width
@@ -93,9 +90,8 @@ def _list_wanted(problem: Problem, scratch: Scratch, fit: _Fit, wanted: Small, g
     node, start, before, after = fit.node, problem.start, scratch.before, scratch.after
     residualise(problem, problem.group[node], scratch, fit.k, fit.m)
     # Most terms fail against the least price, which takes no logarithm.
-    cut = exp(-problem.prices.least / problem.rows[node])
-    if problem.precision[node] > 0:
-        cut = 1 - problem.prices.least / _loss(problem, node, fit.log_variance)
+    share = problem.prices.least / fit.stake
+    cut = 1 - share if problem.precision[node] > 0 else 1 / (1 + share)
     candidates = count = 0
     for term in range(len(problem.owner)):
         first = start[term]
@@ -124,15 +120,15 @@ def _credit(problem: Problem, scratch: Scratch, fit: _Fit) -> float:
         return 0.0
     last_row = scratch.M[fit.k * fit.m : fit.m * fit.m]
     noise = measure_noise(lines, weights[group], scratch.columns, last_row, scratch.residual)
-    nats = max(noise.negentropy + noise.unevenness - chance[group], 0.0)
-    return float(2 * problem.rows[fit.node] * _TRUST * nats)
+    nats = _TRUST_IN_SHAPE * noise.negentropy + _TRUST_IN_SIZE * noise.unevenness - chance[group]
+    return float(2 * problem.rows[fit.node] * max(nats, 0.0))
 
 
 @hot_kernel
 def evaluate(
     problem: Problem, scratch: Scratch, node: int, terms: Small, wanted: Small, gains: Gains
 ) -> tuple[float, float, int, int]:
-    """Return the family's score, its credit, the term best removed or -1, and how many terms it wants.
+    """Return the family's score, its credit, the term best removed or -1, and how many it wants.
 
     Only a family that would remove nothing lists, in `wanted` and `gains`, the terms that would
     lower its score, wherever they are in the order.
@@ -155,10 +151,13 @@ def evaluate(
         price += _price(problem, node, term, uses[owner[term]], parents)
         parents += uses[owner[term]] == 0
         uses[owner[term]] += 1
-    fit = _Fit(node, k, m, parents, log_variance)
+    loss, stake = problem.rows[node] * log_variance, problem.rows[node]
+    if problem.precision[node] > 0:
+        loss = stake = stake * problem.precision[node] / scratch.L[k * m + k] ** 2
+    fit = _Fit(node, k, m, parents, stake)
     removal = _best_removal(problem, scratch, fit, terms)
     count = _list_wanted(problem, scratch, fit, wanted, gains) if removal < 0 else 0
     for term in terms:
         uses[owner[term]] = 0
-    score = _loss(problem, node, log_variance) + _crowding(problem, node, k) + price
+    score = loss + _crowding(problem, node, k) + price
     return score, _credit(problem, scratch, fit) if removal < 0 else 0.0, removal, count

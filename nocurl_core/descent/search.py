@@ -11,18 +11,30 @@ from nocurl_core.descent.families import (
     NO_ROOM,
     WORK,
     Families,
-    find,
+    add,
     is_crowded,
     new_families,
     settle,
 )
 from nocurl_core.descent.perturb import advance
-from nocurl_core.descent.problem import Graph, Problem
-from nocurl_core.descent.sweep import DRAWS, KICKS, QUEUE_HEAD, QUEUE_TAIL, Walk, set_family
+from nocurl_core.descent.problem import FORBIDDEN, Graph, Problem
+from nocurl_core.descent.sweep import (
+    DRAWS,
+    KICKS,
+    LAST_GAIN,
+    QUEUE_HEAD,
+    QUEUE_TAIL,
+    Walk,
+    set_family,
+)
 from nocurl_core.jit import hot_kernel
 
 # A sweep turns back when the score has risen by the price of this many edges.
-_PATIENCE = 4
+_PATIENCE = 3
+# Small graphs are perturbed more often for their size, which costs little.
+_EXTRA_NODES = 30
+# A search that keeps finding small gains ends after this many times its persistence.
+_MOST_STALLS = 3
 # Dense graphs make perturbations dear; past this much work for each, fewer are tried.
 _MOST_WORK_PER_KICK = 20_000
 _PRODUCTS_BETWEEN_REPORTS = 200_000_000
@@ -35,7 +47,7 @@ def _load(problem: Problem, families: Families, walk: Walk, begin: Ints, terms: 
         count = begin[node + 1] - begin[node]
         for index in range(count):
             families.draft[index] = terms[begin[node] + index]
-        family = settle(problem, families, node, find(problem, families, node, count), walk.height)
+        family = settle(problem, families, node, add(problem, families, node, count), walk.height)
         set_family(problem.owner, families.record, families.pool, walk, node, family)
 
 
@@ -46,7 +58,10 @@ class Search:
         d = len(start.order)
         self.problem = problem
         order = start.order.astype(np.int32)
-        counts = np.zeros(5, np.int64)
+        can_have_parents = (np.delete(problem.rule[node], node) != FORBIDDEN for node in order)
+        first = next((place for place, can in enumerate(can_have_parents) if can.any()), d - 1)
+        counts = np.zeros(6, np.int64)
+        counts[QUEUE_HEAD] = first
         counts[QUEUE_TAIL], counts[DRAWS] = d, np.random.default_rng(seed).integers(2**62)
         self._walk = Walk(
             order=order,
@@ -54,13 +69,14 @@ class Search:
             family=np.full(d, NO_ROOM, np.int32),
             cares=np.zeros((d, d), np.bool_),
             queue=order.copy(),
-            is_queued=np.ones(d, np.bool_),
+            is_queued=np.argsort(order) >= first,
             journal=np.empty(d, np.int32),
             kept=np.full(d, -1, np.int32),
             kept_order=order.copy(),
             passed=np.empty((d, 2), np.int32),
             is_marked=np.zeros(d, np.bool_),
             counts=counts,
+            first=first,
             tolerance=1e-8 * float(problem.rows.max()),
             patience=_PATIENCE * problem.prices.usual,
         )
@@ -73,28 +89,31 @@ class Search:
             self._families = new_families(self.problem, capacity)
             walk.family[:] = NO_ROOM
             _load(self.problem, self._families, walk, graph.begin, graph.terms)
-            if not is_crowded(self._families):
+            if not is_crowded(self._families.used, len(self._families.score)):
                 self._families.used[WORK] = work
                 return
             capacity *= 2
             walk.cares[:] = False
 
-    def run(self, kicks: int, should_stop: Callable[[float], bool]) -> bool:
-        """Descend, and go on to `kicks` perturbations in all. Return false if stopped early.
+    def run(self, persistence: float, should_stop: Callable[[float], bool]) -> bool:
+        """Descend, then perturb until `persistence` tries a node in a row have found nothing.
 
-        `should_stop` is asked now and then, with the fraction done.
+        `should_stop` is asked now and then, with the fraction done. Return false if it said yes.
         """
-        counts, budget = self._walk.counts, kicks * _MOST_WORK_PER_KICK
+        counts = self._walk.counts
+        stall = round(persistence * (len(self._walk.order) - self._walk.first + _EXTRA_NODES))
+        most_kicks = stall * _MOST_STALLS
         between_reports = _PRODUCTS_BETWEEN_REPORTS // (self.problem.S.shape[1] + 200)
         while True:
             work = int(self._families.used[WORK])
-            done = max(counts[KICKS] / kicks, work / budget) if kicks else 1.0
+            kicks = min(counts[LAST_GAIN] + stall, most_kicks)
+            done = max(counts[KICKS] / kicks, work / stall / _MOST_WORK_PER_KICK) if kicks else 1.0
             if done >= 1 and counts[QUEUE_HEAD] == counts[QUEUE_TAIL]:
                 return True
             if should_stop(min(done, 1.0)):
                 return False
             advance(self.problem, self._families, self._walk, kicks, work + between_reports)
-            if is_crowded(self._families):
+            if is_crowded(self._families.used, len(self._families.score)):
                 graph, capacity = self.graph, len(self._families.score)
                 self._walk.cares[:] = False
                 capacity = max(capacity, min(4 * capacity, _MOST_FAMILIES))

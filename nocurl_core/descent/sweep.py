@@ -6,16 +6,14 @@ others for free; families are refitted only where one of the two has or wants th
 
 from typing import NamedTuple
 
-import numpy as np
-
 from nocurl_core.arrays import Bools, Ints
 from nocurl_core.descent.families import BEGIN, END, MIDDLE, WORK, Families, settle
 from nocurl_core.descent.problem import REQUIRED, Problem
 from nocurl_core.descent.score import Small
-from nocurl_core.jit import hot_kernel, inline_kernel
+from nocurl_core.jit import as_int, hot_kernel, inline_kernel
 
 # Entries of Walk.counts.
-QUEUE_HEAD, QUEUE_TAIL, JOURNAL, KICKS, DRAWS = range(5)
+QUEUE_HEAD, QUEUE_TAIL, JOURNAL, KICKS, LAST_GAIN, DRAWS = range(6)
 
 
 class Walk(NamedTuple):
@@ -26,6 +24,7 @@ class Walk(NamedTuple):
     queue, is_queued: a ring of the nodes to sweep again.
     journal, kept: the nodes changed since the last accepted graph, and their families in it.
     passed: for each place of a sweep, the families of the mover and of the node passed there.
+    first: the lowest place in play; the nodes below it can have no parent.
     tolerance: scores closer than this are equal. patience: how far uphill a sweep goes.
     """
 
@@ -41,13 +40,14 @@ class Walk(NamedTuple):
     passed: Small
     is_marked: Bools
     counts: Ints
+    first: int
     tolerance: float
     patience: float
 
 
 @inline_kernel
 def enqueue(walk: Walk, node: int) -> None:
-    if not walk.is_queued[node]:
+    if not walk.is_queued[node] and walk.height[node] >= 2 * walk.first:
         walk.is_queued[node] = True
         walk.queue[walk.counts[QUEUE_TAIL] % len(walk.queue)] = node
         walk.counts[QUEUE_TAIL] += 1
@@ -63,21 +63,21 @@ def set_family(owner: Ints, record: Ints, pool: Small, walk: Walk, node: int, fa
     walk.family[node] = family
 
 
-@inline_kernel
-def _change(problem: Problem, families: Families, walk: Walk, node: int, family: int) -> None:
+@hot_kernel
+def _change(owner: Ints, record: Ints, pool: Small, walk: Walk, node: int, family: int) -> None:
     """Give a node a new family, note the old one, and revisit everyone in either."""
-    old, record = walk.family[node], families.record
+    old = walk.family[node]
     if family == old:
         return
     if walk.kept[node] < 0:
         walk.kept[node] = old
         walk.journal[walk.counts[JOURNAL]] = node
         walk.counts[JOURNAL] += 1
-    for either in (old, np.int32(family)):
+    for either in (as_int(old), family):
         for index in range(record[either, BEGIN], record[either, MIDDLE]):
-            enqueue(walk, problem.owner[families.pool[index]])
+            enqueue(walk, owner[pool[index]])
     enqueue(walk, node)
-    set_family(problem.owner, record, families.pool, walk, node, family)
+    set_family(owner, record, pool, walk, node, family)
 
 
 @inline_kernel
@@ -106,11 +106,11 @@ def scan(
     height, score, cares = walk.height, families.score, walk.cares[node]
     home = height[node] // 2
     step = 1 if last > home else -1
-    mine, others = np.int64(walk.family[node]), 0.0
+    mine, others = as_int(walk.family[node]), 0.0
     best, best_place, reached = 0.0, home, last
     stop = _next_stop(problem, families, height, node, mine, step)
     for place in range(home + step, last + step, step):
-        other = walk.order[place]
+        other = as_int(walk.order[place])
         theirs = -1
         if place == stop or cares[other]:
             child, parent = (other, node) if step > 0 else (node, other)
@@ -120,15 +120,15 @@ def scan(
             height[node] = 2 * place + step
             families.used[WORK] += 4
             if cares[other]:
-                theirs = settle(problem, families, other, np.int64(walk.family[other]), height)
+                theirs = settle(problem, families, other, as_int(walk.family[other]), height)
                 others += score[theirs] - score[walk.family[other]]
             if place == stop:
                 mine = settle(problem, families, node, mine, height)
                 stop = _next_stop(problem, families, height, node, mine, step)
-            change = others + score[mine] - score[walk.family[node]]
-            if change < best - walk.tolerance:
-                best, best_place = change, place
-            if not change - best <= patience:
+            rise = others + score[mine] - score[walk.family[node]]
+            if rise < best - walk.tolerance:
+                best, best_place = rise, place
+            if not rise - best <= patience:
                 reached = place - step
                 break
         walk.passed[place, 0], walk.passed[place, 1] = mine, theirs
@@ -136,28 +136,29 @@ def scan(
     return best, best_place, reached
 
 
-@hot_kernel
+@inline_kernel
 def move(problem: Problem, families: Families, walk: Walk, node: int, target: int) -> None:
     """Move `node` to a place that it has just been scanned through."""
     home = walk.height[node] // 2
     if target == home:
         return
+    owner, record, pool = problem.owner, families.record, families.pool
     step = 1 if target > home else -1
     for place in range(home + step, target + step, step):
-        other = walk.order[place]
+        other = as_int(walk.order[place])
         walk.order[place - step], walk.height[other] = other, 2 * (place - step)
         if walk.passed[place, 1] >= 0:
-            _change(problem, families, walk, other, walk.passed[place, 1])
+            _change(owner, record, pool, walk, other, as_int(walk.passed[place, 1]))
     walk.order[target], walk.height[node] = node, 2 * target
-    _change(problem, families, walk, node, walk.passed[target, 0])
+    _change(owner, record, pool, walk, node, as_int(walk.passed[target, 0]))
 
 
 @inline_kernel
 def sweep(problem: Problem, families: Families, walk: Walk, node: int) -> None:
     """Move `node` to its best height."""
-    best, target = 0.0, np.int64(walk.height[node] // 2)
-    for last in (0, len(walk.order) - 1):
-        change, place, _ = scan(problem, families, walk, node, last, walk.patience)
-        if change < best - walk.tolerance:
-            best, target = change, place
+    best, target = 0.0, as_int(walk.height[node] // 2)
+    for last in (walk.first, len(walk.order) - 1):
+        rise, place, _ = scan(problem, families, walk, node, last, walk.patience)
+        if rise < best - walk.tolerance:
+            best, target = rise, place
     move(problem, families, walk, node, target)

@@ -42,9 +42,10 @@ class Waves(NamedTuple):
 
 
 def waves_of(x: Floats) -> Waves | None:
-    """Cosines over a scale that is half rank and half value; None for fewer than three values.
+    """The cubic splines nearest to cosines of rising pace; None for fewer than three values.
 
-    Ranks put detail where the data are, and values keep the tails from being flat.
+    Knots and cosines follow a scale that is half rank and half value: ranks put detail where the
+    data are, and values keep the tails from being flat.
     """
     x = np.sort(x[~np.isnan(x)])
     span = x[-1] - x[0]
@@ -58,8 +59,17 @@ def waves_of(x: Floats) -> Waves | None:
         grid = np.interp(np.linspace(0, 1, _GRID), scale, distinct)
     frequencies = np.arange(min(MOST_WAVES + 2, len(grid)))
     table = np.cos(np.pi * np.outer(frequencies, np.interp(grid, distinct, scale)))
-    # The line stands in for the slowest cosine, which it nearly is.
-    table[1] = (grid - x[0]) / span
+    line = (grid - x[0]) / span
+    if len(grid) > len(table):
+        knots = np.interp(
+            np.linspace(0, 1, len(table) - 2)[:-1], np.linspace(0, 1, len(grid)), line
+        )
+        splines = np.vstack(
+            [line ** np.arange(3)[:, None], np.maximum(line - knots[:, None], 0) ** 3]
+        )
+        table = np.linalg.lstsq(splines.T, table.T)[0].T @ splines
+    # The line stands in for the slowest wave, which it nearly is.
+    table[1] = line
     values = Waves(grid, table).at(x)
     gram = values @ values.T / len(x) + 1e-9 * np.eye(len(table))
     return Waves(grid, np.linalg.solve(np.linalg.cholesky(gram), table)[2:])

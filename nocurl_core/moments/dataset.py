@@ -1,6 +1,7 @@
 """A table made ready to learn from: surveyed, cleaned, and able to give any covariance."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +82,18 @@ class Dataset:
         scales: Floats = units * self.moments.deviation[self.basis.start[: len(units)]]
         return scales
 
+    @cached_property
+    def is_selective(self) -> Bools:
+        """The nodes whose gaps depend on other columns. Their complete rows can fake a curve."""
+        is_selective = np.zeros(len(self.names), bool)
+        if self._has_gaps:
+            nodes = np.flatnonzero(~self.is_idle & (self.observed < 0.98))
+            z = self.features(self.basis) - self.moments.mean[:, None]
+            z = np.nan_to_num(z / self.moments.deviation[:, None])
+            is_gap = np.isnan(self.sample.values[nodes])
+            is_selective[nodes] = ((is_gap @ z.T) ** 2).max(axis=1) > 30 * is_gap.sum(axis=1)
+        return is_selective
+
     def leave_out_dependent(self, tolerance: float, keep: Bools) -> None:
         """Make idle one number of each exact linear relation, unless all are to be kept."""
         nodes = np.flatnonzero(~self.is_idle & ~self.basis.is_category)
@@ -118,7 +131,7 @@ class Dataset:
                 filled = block.without_blank_rows() if self._has_blank_rows else block
                 yield filled, basis.expand(filled.values)
 
-        is_whole = len(self.sample.index) == self.rows
+        is_whole = len(self.sample.numbers) == self.rows
         weightings = [self._within(group, each) for each in resamples for group in range(groups)]
         if self._has_gaps:
             rest = None if is_whole else everything
@@ -134,7 +147,9 @@ class Dataset:
     def _within(self, group: int, resample: Weighting) -> Weighting:
         def weights(block: Block) -> Floats:
             drawn = resample(block)
-            return self._counted[group][block.conditions] * (1.0 if drawn is None else drawn)
+            return np.where(
+                self._counted[group][block.conditions], 1.0 if drawn is None else drawn, 0
+            )
 
         return weights if group else resample
 

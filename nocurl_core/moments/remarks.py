@@ -1,6 +1,7 @@
 """What the user is told about the state of the data."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def on_cells(
 
 
 def _counted(code: str, names: Sequence[str], counts: Ints | Bools, text: str) -> Note:
-    nodes = np.flatnonzero(counts)
+    nodes = np.flatnonzero(counts).tolist()
     columns = [names[node] for node in nodes]
     each = ", ".join(f"{int(counts[node]):,} in {names[node]!r}" for node in nodes[:8])
     each += f" and the rest in {len(nodes) - 8:,} more" if len(nodes) > 8 else ""
@@ -59,7 +60,7 @@ def on_rows(names: Sequence[str], sample: Block, rows: int, lags: int) -> list[N
         )
         notes.append(Note(code="few_rows", message=message))
     if not lags and rows >= 30:
-        following = [names[node] for node in np.flatnonzero(_persistence(sample.values) > 0.6)]
+        following = list(compress(names, _persistence(sample.values) > 0.6))
         # Rows merely sorted by one column follow each other in that column alone.
         if len(following) >= max(2, len(names) / 4):
             message = (

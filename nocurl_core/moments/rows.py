@@ -12,18 +12,17 @@ from nocurl_core.tables.table import Chunk, Table, Variable
 
 
 class Block(NamedTuple):
-    """values: (nodes, rows). index: each row's number. conditions: as in `Chunk`."""
+    """values: (nodes, rows). numbers: each row's number. conditions: as in `Chunk`."""
 
     values: Floats
-    index: Ints
+    numbers: Ints
     conditions: Ints
 
-    def take(self, rows: Bools | Ints) -> "Block":
-        values = np.ascontiguousarray(self.values[:, rows])
-        return Block(values, self.index[rows], self.conditions[rows])
+    def take(self, rows: Ints) -> "Block":
+        return Block(self.values[:, rows], self.numbers[rows], self.conditions[rows])
 
     def without_blank_rows(self) -> "Block":
-        return self.take(~np.isnan(self.values).all(axis=0))
+        return self.take(np.flatnonzero(~np.isnan(self.values).all(axis=0)))
 
 
 class Rows(NamedTuple):
@@ -36,11 +35,11 @@ class Rows(NamedTuple):
 
 def block_size(nodes: int) -> int:
     """Few enough rows to stay in the processor's cache, and enough for BLAS to be quick."""
-    return max(2**18 // nodes, 2048)
+    return max(100_000 // nodes, 2048)
 
 
 def conditions_of(chunk: Chunk) -> Ints:
-    return np.full(len(chunk.values), -1) if chunk.conditions is None else chunk.conditions
+    return np.broadcast_to(-1, len(chunk.values)) if chunk.conditions is None else chunk.conditions
 
 
 def table_rows(table: Table, interventions: Interventions | None) -> Rows:

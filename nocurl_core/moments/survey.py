@@ -30,16 +30,12 @@ class Survey:
         self._kept: list[Block] = []
         self._thinning = 0
         for block in blocks:
-            low, high = np.fmin.reduce(block.values, axis=1), np.fmax.reduce(block.values, axis=1)
-            if not self.rows:
-                self.basis = _rough_basis(variables, low, high)
-                self._sums = Sums(self.basis.size)
-            self.low, self.high = np.fmin(self.low, low), np.fmax(self.high, high)
-            self._add(block)
+            self._add(variables, block)
         if not self.rows:
             raise DataError("The table has no rows with values.")
         parts = zip(*self._kept, strict=True)
         self.sample = Block(*(np.concatenate(part, axis=-1) for part in parts))
+        self.sample = self.sample._replace(values=np.ascontiguousarray(self.sample.values))
         self._kept = []
         self.mean, self.covariance = self._sums.finish()
 
@@ -49,21 +45,25 @@ class Survey:
         columns = basis.start[: len(self.low)]
         ends = (np.stack([self.low, self.high]) - basis.centre) / basis.scale
         reach: Floats = np.abs(ends - mean[columns]).max(axis=0) / deviation[columns]
-        for node in np.flatnonzero(basis.is_category):
+        for node in np.flatnonzero(basis.is_category).tolist():
             shares = mean[basis.columns_of(node)]
             shares = np.append(shares, 1 - shares.sum())
             reach[node] = np.sqrt(1 / shares[shares > 0.5 / self.rows].min(initial=1.0) - 1)
         return reach
 
-    def _add(self, block: Block) -> None:
-        features = self.basis.expand(block.values)
-        if np.isnan(features.sum()):
-            block = block.without_blank_rows()
-            self.blank_rows += features.shape[1] - len(block.index)
+    def _add(self, variables: Sequence[Variable], block: Block) -> None:
+        low, high = block.values.min(axis=1), block.values.max(axis=1)
+        if np.isnan(low).any():
+            low, high = np.fmin.reduce(block.values, axis=1), np.fmax.reduce(block.values, axis=1)
+            all_rows, block = len(block.numbers), block.without_blank_rows()
+            self.blank_rows += all_rows - len(block.numbers)
             self.missing += np.isnan(block.values).sum(axis=1)
-            features = self.basis.expand(block.values)
-        self._sums.add(features)
-        self.rows += len(block.index)
+        if not self.rows:
+            self.basis = _rough_basis(variables, low, high)
+            self._sums = Sums(self.basis.size)
+        self.low, self.high = np.fmin(self.low, low), np.fmax(self.high, high)
+        self._sums.add(self.basis.expand(block.values))
+        self.rows += len(block.numbers)
         self._kept.append(self._thinned(block))
         while self.rows >> self._thinning > max(_SAMPLE_CELLS // len(self.low), _SAMPLE_ROWS):
             self._thinning += 1
@@ -74,7 +74,7 @@ class Survey:
             return block
         # Multiples of the golden ratio spread evenly, and fall in step with no period in the data.
         return block.take(
-            np.flatnonzero(block.index * 0.6180339887498949 % 1 < 0.5**self._thinning)
+            np.flatnonzero(block.numbers * 0.6180339887498949 % 1 < 0.5**self._thinning)
         )
 
 

@@ -17,7 +17,7 @@ def without_wild_cells(rows: Rows, survey: Survey) -> Rows | None:
     low, high = survey.low.copy(), survey.high.copy()
     # Only columns that reach far, or whose reach is unknown, are worth sorting.
     is_near = survey.reach(survey.mean, np.sqrt(survey.covariance.diagonal())) < 4.3
-    for node in np.flatnonzero(~is_near & ~survey.basis.is_category & (low < high)):
+    for node in np.flatnonzero(~is_near & ~survey.basis.is_category & (low < high)).tolist():
         x = np.where(rows.forced[sample.conditions, node], np.nan, sample.values[node])
         ordered = np.sort(x[~np.isnan(x)])
         if len(ordered) < _FEWEST_ROWS:

@@ -23,6 +23,7 @@ def choose_waves(scoring: Scoring, left: Residuals, graph: Graph, every: bool) -
     dataset = scoring.dataset
     nodes = np.flatnonzero(~dataset.basis.is_category & ~dataset.is_idle)
     if not every:
+        nodes = nodes[~dataset.is_selective[nodes]]
         evidence = _bending(scoring, left, graph, nodes)
         nodes = nodes[np.argsort(-evidence[nodes], kind="stable")]
         if np.count_nonzero(evidence) < _WIDESPREAD * len(nodes):
@@ -33,23 +34,28 @@ def choose_waves(scoring: Scoring, left: Residuals, graph: Graph, every: bool) -
 
 def _bending(scoring: Scoring, left: Residuals, graph: Graph, sources: Ints) -> Floats:
     """For each node, the largest significant gain of a curve that starts or ends there."""
-    features, lines = scoring.dataset.features(scoring.basis), left.lines
-    bar = scoring.prices.usual + _MARGIN
-    evidence = np.zeros(len(lines))
-    # Under skewed noise a residual bends with its own effects, though every edge is straight.
-    is_fair = ~_descendants(left.regression, graph.order) & (scoring.rule != FORBIDDEN)
+    dataset, lines, start = scoring.dataset, left.lines, scoring.basis.start
+    rows, evidence = lines.shape[1], np.zeros(len(lines))
+    least = scoring.prices.usual + _MARGIN
+    is_below = _descendants(left.regression, graph.order)
     # In slabs, so that thousands of nodes need no matrix of all pairs.
     for slab in np.array_split(sources, len(sources) // 256 + 1):
-        bends = _bends(features, scoring.basis.start[slab])
-        targets, which = np.nonzero(np.abs(lines @ bends.T) > (bar * lines.shape[1]) ** 0.5)
-        suspects = np.column_stack([targets, slab[which // 2], which])
-        for target, cause, bend in suspects[is_fair[targets, suspects[:, 1]]].tolist():
-            products = lines[target] * bends[bend]
+        bends = _bends(dataset.features(scoring.basis), start[slab])
+        gains = (lines @ bends.T) ** 2 / rows
+        targets, which = np.nonzero(gains > least)
+        causes = slab[which // 2]
+        # Under skewed noise a residual bends with its own effects, though every edge is straight;
+        # but not by much more than it correlates with them.
+        straight = rows * dataset.moments.S[0, start[targets], start[causes]] ** 2
+        bars = least + 2 * straight * is_below[targets, causes]
+        is_suspect = (gains[targets, which] > bars) & (scoring.rule[targets, causes] != FORBIDDEN)
+        for at in np.flatnonzero(is_suspect):
+            products = lines[targets[at]] * bends[which[at]]
             # This form of z² holds up under long tails and uneven noise.
             gain = products.sum() ** 2 / (products @ products)
-            if gain > bar:
-                evidence[target] = max(evidence[target], gain)
-                evidence[cause] = max(evidence[cause], gain)
+            if gain > least:
+                ends = [targets[at], causes[at]]
+                evidence[ends] = np.maximum(evidence[ends], gain)
     return evidence
 
 

@@ -14,14 +14,13 @@ from nocurl_core.notes import Note, listing
 from nocurl_core.params import Params
 from nocurl_core.refined import pricing
 from nocurl_core.refined.curves import choose_waves
-from nocurl_core.refined.orient import Orientation, orient
+from nocurl_core.refined.orient import Orientation, by_structure, orient
 from nocurl_core.refined.predict import starting_graph
 from nocurl_core.refined.residuals import residuals
 from nocurl_core.refined.scoring import Scoring
 
-# Perturbations for each node. Small graphs get as many as one of _FEWEST_NODES, at little cost.
-PILOT_KICKS, KICKS, RESAMPLE_KICKS = 3, 14, 4
-_FEWEST_NODES = 30
+# How many perturbations a node must fail in a row before a search ends.
+PILOT_KICKS, KICKS, RESAMPLE_KICKS = 1, 6, 2
 
 
 class Refined(NamedTuple):
@@ -38,9 +37,10 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
     rows, surcharge = moments.rows[dataset.group], np.zeros(d)
     pairs = _joinable_pairs(rule)
     strict = pricing.strict_tariff(d, pairs, dataset.rows)
+    coincidence = pricing.coincidence_surcharge(dataset)
 
     def priced(tariff: pricing.Tariff) -> Prices:
-        return pricing.prices(tariff, basis, dataset, params.sparsity)
+        return pricing.prices(tariff, basis, dataset.observed, coincidence, params.sparsity)
 
     def pilot(start: Graph, should_stop: ShouldStop) -> Graph:
         return descend(scoring.problem(moments), start, PILOT_KICKS, [params.seed], should_stop)[
@@ -48,14 +48,17 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
         ].graph
 
     with clock.phase("predict", until=0.25):
-        graph = starting_graph(moments, basis, rule)
+        graph = starting_graph(dataset, rule)
     with clock.phase("pilot", until=0.45) as should_stop:
         scoring = Scoring(dataset, basis, rule, priced(strict), np.zeros(d))
         graph = pilot(graph, should_stop)
-    if params.model != "linear" and not clock.is_over():
-        with clock.phase("model", until=0.6) as should_stop:
-            graph = orient(scoring, moments, graph).graph
-            left = residuals(scoring, moments, graph)
+    with clock.phase("model", until=0.6) as should_stop:
+        left = residuals(scoring, moments, graph)
+        if params.model != "linear" and not clock.is_over():
+            if not left.is_gaussian:
+                # A straight edge that points the wrong way looks curved.
+                graph = orient(scoring, moments, graph).graph
+                left = residuals(scoring, moments, graph)
             if waves := choose_waves(scoring, left, graph, every=params.model == "additive"):
                 basis = basis.with_waves(waves)
                 moments = dataset.measure(basis)
@@ -64,8 +67,8 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
                 left = residuals(scoring, moments, graph)
             surcharge = pricing.misfit_surcharge(left, rows)
     with clock.phase("descend", until=0.95) as should_stop:
-        fitted = scoring.regress(moments, graph)
-        price, ends = pricing.adapted_tariff(strict, pairs, fitted, rows)
+        fitted = left.regression
+        price, ends = pricing.adapted_tariff(strict, pairs, fitted, rows, dataset.is_idle)
         scoring = scoring._replace(prices=priced(pricing.Tariff(price, ends + surcharge)))
         dataset.notes += _on_surcharge(dataset.names, surcharge > price / 2)
         if params.noise == "equal":
@@ -75,16 +78,19 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
             scoring.problem(moments), graph, kicks, [params.seed, 1], should_stop
         )
     with clock.phase("orient", until=0.98):
-        orientation = orient(scoring, moments, search.graph)
+        if basis.waves or not left.is_gaussian:
+            orientation = orient(scoring, moments, search.graph)
+        else:
+            orientation = by_structure(scoring, search.graph)
     return Refined(scoring, moments, orientation, search.score, converged)
 
 
 def descend(
     problem: Problem, start: Graph, kicks: float, seed: list[int], stop: ShouldStop
 ) -> tuple[Search, bool]:
-    """Search with `kicks` perturbations a node, and say whether the search ran to its end."""
+    """Search until `kicks` perturbations a node have failed; say whether it got that far."""
     search = Search(problem, start, seed)
-    return search, search.run(round(kicks * max(len(start.order), _FEWEST_NODES)), stop)
+    return search, search.run(kicks, stop)
 
 
 def _joinable_pairs(rule: Rule) -> int:

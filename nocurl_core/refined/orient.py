@@ -18,7 +18,7 @@ from nocurl_core.refined.scoring import Scoring
 
 # Twice the log of a likelihood ratio: beyond Gaussian chance, and enough where many are beyond.
 _DECISIVE, _SUFFICIENT = 24.0, 6.0
-# Shapes say nothing of direction where neither direction leaves plain noise.
+# Shapes say nothing where neither direction leaves plain noise, unless one fits far better.
 _MOST_UNEVENNESS = 0.02
 _FEWEST_ROWS = 30
 
@@ -49,19 +49,20 @@ def orient(
     owner = scoring.basis.owner.tolist()
 
     @cache
-    def evidence(parent: int, child: int, family: frozenset[int]) -> float:
-        others = [term for term in family if owner[term] != parent]
-        is_curved = any(owner[term] == parent != term for term in family)
-        return _evidence(scoring, parent, child, others, is_curved, weights)
+    def evidence(a: int, b: int, family: frozenset[int], may_bend_back: bool = True) -> float:
+        others = [term for term in family if owner[term] != a]
+        bends = any(owner[term] == a != term for term in family)
+        return _evidence(scoring, a, b, others, (bends, bends and may_bend_back), weights)
 
-    # Turning a straight edge whose ends share their other terms keeps the class and the score.
+    # An edge whose ends share their other terms can turn into a straight one within the class.
     height = np.argsort(graph.order)
     pairs.sort(key=lambda pair: (height[pair[1]], -height[pair[0]]))
     is_turned = False
     for _ in range(len(pairs)):
         before = list(pairs)
         for at, (a, b) in enumerate(pairs):
-            if families[b] == families[a] | {a} and evidence(a, b, families[b]) < 0:
+            is_covered = families[a] == {term for term in families[b] if owner[term] != a}
+            if is_covered and evidence(a, b, families[b], may_bend_back=False) < 0:
                 families[a], families[b], pairs[at] = families[a] | {b}, families[a], (b, a)
                 is_turned = True
         if pairs == before:
@@ -76,7 +77,9 @@ def orient(
     ]
     if shown:
         unevenness = residuals(scoring, moments, graph).unevenness
-        shown = [(a, b) for a, b in shown if unevenness[b] + unevenness.mean() < _MOST_UNEVENNESS]
+        unevenness += unevenness[~scoring.dataset.is_idle].mean()
+        nats = {pair: support[pair] / 2 / len(scoring.dataset.sample.numbers) for pair in shown}
+        shown = [(a, b) for a, b in shown if unevenness[b] < max(_MOST_UNEVENNESS, nats[a, b] / 10)]
     if not (shown or is_turned):
         return found
     edges, known = _edges(scoring, graph)
@@ -94,12 +97,23 @@ def _edges(scoring: Scoring, graph: Graph) -> tuple[set[Pair], list[Pair]]:
 
 
 def _evidence(
-    scoring: Scoring, a: int, b: int, others: list[int], is_curved: bool, weights: Floats | None
+    scoring: Scoring,
+    a: int,
+    b: int,
+    others: list[int],
+    bends: tuple[bool, bool],
+    weights: Floats | None,
 ) -> float:
-    """Twice the log-likelihood by which a → b beats b → a, both given the terms `others`."""
+    """Twice the log-likelihood by which a → b beats b → a, both given the terms `others`.
+
+    `bends` says whether each of the two directions may use a curve.
+    """
     dataset, basis = scoring.dataset, scoring.basis
     given = [column for term in others for column in range(*basis.start[term : term + 2])]
-    ends = [basis.columns_of(end)[: None if is_curved else 1].tolist() for end in (a, b)]
+    ends = [
+        basis.columns_of(end)[: None if bent else 1].tolist()
+        for end, bent in zip((a, b), bends, strict=True)
+    ]
     lines = dataset.features(basis)[given + ends[0] + ends[1]]
     is_counted = dataset.counts_for(a, b) & ~np.isnan(lines.sum(axis=0))
     counts = is_counted * (1.0 if weights is None else weights)

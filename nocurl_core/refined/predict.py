@@ -6,8 +6,7 @@ from nocurl_core.arrays import Floats, Ints
 from nocurl_core.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule, respecting
 from nocurl_core.hodge import potential_of
 from nocurl_core.jit import kernel
-from nocurl_core.moments.basis import Basis
-from nocurl_core.moments.dataset import Moments
+from nocurl_core.moments.dataset import Dataset
 from nocurl_core.moments.links import strongest_links
 
 _LINKS = 9
@@ -16,22 +15,24 @@ _LAST_PENALTY = 100.0
 _CUT = 0.2
 
 
-def starting_graph(moments: Moments, basis: Basis, rule: Rule) -> Graph:
+def starting_graph(dataset: Dataset, rule: Rule) -> Graph:
     """The required edges, and an order that no choice of units, names or column order affects."""
     d, is_ruled = len(rule), rule.any()
-    numbers = np.flatnonzero(~basis.is_category)
+    basis, moments = dataset.basis, dataset.moments
+    numbers = np.flatnonzero(~basis.is_category & ~dataset.is_idle)
     columns, S = basis.start[numbers], moments.S[0]
     links, totals = strongest_links(S, columns, min(_LINKS, max(len(numbers), 1)))
     A = _predict(S, columns, links, np.argsort(totals.round(9), kind="stable"))
     children, slots = np.nonzero(np.abs(A) > _CUT)
     height = potential_of(d, numbers[links[children, slots]], numbers[children])
-    tie_break = np.empty(d)
+    tie_break = np.zeros(d)
     tie_break[numbers] = totals
     for node in np.flatnonzero(basis.is_category):
         shares = moments.mean[basis.start[node] : basis.start[node + 1]]
         height[node], tie_break[node] = -1, shares @ shares + (1 - shares.sum()) ** 2
     # Nodes that may have fewer causes come first, which puts tiers and the past in order.
     freedom = np.count_nonzero(rule != FORBIDDEN, axis=1) if is_ruled else np.zeros(d)
+    freedom[dataset.is_idle] = -1
     order = np.lexsort((tie_break.round(9), height, freedom))
     children, parents = np.nonzero(rule == REQUIRED) if is_ruled else np.zeros((2, 0), np.int64)
     return Graph.of(respecting(order, parents, children), parents, children)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
+from nocurl_core.arrays import Bools, Floats
 from nocurl_core.descent.problem import Prices
 from nocurl_core.descent.regression import Regression
 from nocurl_core.moments.basis import Basis
 from nocurl_core.moments.dataset import Dataset
-from nocurl_core.refined.residuals import Residuals
+from nocurl_core.refined.residuals import Residuals, Singles
 
 # A false edge also misdirects its neighbours, and either direction of it can pass by chance.
 _ODDS = 4
@@ -24,6 +24,9 @@ _WEAK_RANGE = 3
 # True edges per unit of z that are assumed before any is seen, at 1000 rows.
 _SCARCE = 0.5
 _REBATED_PARENTS = 5
+# In standard deviations; less in tables too short to reach so far.
+_LONG_TAIL = 5.5
+_COINCIDENCE = 4
 # The share of the price that pays for choosing the pair, which a parent's further terms are spared.
 _JOINING = 0.3
 # The share of the likelihood lost to uneven noise that an edge's gain must exceed.
@@ -42,7 +45,9 @@ def strict_tariff(d: int, pairs: int, rows: int) -> Tariff:
     return Tariff(_price_at(_SCARCE * sqrt(1000 / max(rows, 1000)), pairs), np.zeros(d))
 
 
-def adapted_tariff(strict: Tariff, pairs: int, pilot: Regression, rows: Floats) -> Tariff:
+def adapted_tariff(
+    strict: Tariff, pairs: int, pilot: Regression, rows: Floats, is_idle: Bools
+) -> Tariff:
     """Cheaper if many of the pilot's edges barely passed, and cheaper at hubs if there are any."""
     gains = rows[pilot.children] * np.log(pilot.ratio)
     weak = np.count_nonzero(gains < (sqrt(strict.price) + _WEAK_RANGE) ** 2)
@@ -50,12 +55,13 @@ def adapted_tariff(strict: Tariff, pairs: int, pilot: Regression, rows: Floats) 
     if weak > 1:
         price = min(price, _price_at((weak - 1) / _WEAK_RANGE, pairs))
     degree = np.bincount(np.concatenate([pilot.parents, pilot.children]), minlength=len(rows))
-    excess = degree.var() - degree.mean()
+    mean = degree[~is_idle].mean()
+    excess = degree[~is_idle].var() - mean
     if excess <= 0:
         return strict._replace(price=price)
     # Degrees vary more than in a random graph; shrink each as a gamma-Poisson model would.
-    prior = max(degree.mean() ** 2 / excess, 1.0)
-    odds = (degree + prior) / (degree.mean() + prior)
+    prior = max(mean**2 / excess, 1.0)
+    odds = (degree + prior) / (mean + prior)
     return Tariff(price, -np.minimum(2 * np.log(odds), price / 6))
 
 
@@ -73,11 +79,31 @@ def misfit_surcharge(pilot: Residuals, rows: Floats) -> Floats:
     return surcharge
 
 
+def coincidence_surcharge(dataset: Dataset) -> Singles:
+    """An edge must gain more than a row or two of far values that meet by chance can give.
+
+    One such row adds z₁²·z₂² / n to a pair's gain, and as much to the mean of z₁²·z₂².
+    """
+    if dataset.reach.max() < min(_LONG_TAIL, 0.65 * sqrt(dataset.rows)):
+        return np.zeros((0, 0), np.float32)
+    basis, moments = dataset.basis, dataset.moments
+    z = (dataset.features(basis) - moments.mean[:, None]) / moments.deviation[:, None]
+    squares = np.nan_to_num(z * z, copy=False).astype(np.float32)
+    if basis.is_category.any():
+        squares = np.add.reduceat(squares, basis.start[:-1])
+        squares /= np.diff(basis.start)[:, None]
+    # Gaussian columns reach a mean of 3 only when they are copies of each other.
+    excess: Singles = np.maximum(squares @ squares.T / squares.shape[1] - 3, 0)
+    return _COINCIDENCE * excess
+
+
 def _price_at(density: float, pairs: int) -> float:
     return 2 * log(_ODDS * max(pairs, 10) * sqrt(2 / pi) / density)
 
 
-def prices(tariff: Tariff, basis: Basis, dataset: Dataset, sparsity: float) -> Prices:
+def prices(
+    tariff: Tariff, basis: Basis, observed: Floats, coincidence: Singles, sparsity: float
+) -> Prices:
     """Terms of any width get the same small chance of passing by luck as a straight edge."""
     price, ends = tariff
     widths = np.diff(basis.start)
@@ -91,9 +117,8 @@ def prices(tariff: Tariff, basis: Basis, dataset: Dataset, sparsity: float) -> P
         term=sparsity * (term - joining),
         end=sparsity * (ends + joining / 2),
         rebate=sparsity * rebate,
-        dilution=1 / np.maximum(dataset.observed, 1e-9),
-        # An edge must gain more than two farthest values that meet in one row by chance.
-        leverage=sqrt(2 * sparsity / dataset.rows) * dataset.reach**2,
+        dilution=1 / np.maximum(observed, 1e-9),
+        coincidence=np.float32(sparsity) * coincidence,
         least=sparsity * float(min(least, price - joining) if basis.waves else least),
         usual=sparsity * float(price + 2 * max(ends.min(), 0)),
     )

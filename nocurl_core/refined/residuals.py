@@ -22,11 +22,13 @@ _CHANCE = 10.0
 class Residuals(NamedTuple):
     """lines: (nodes, rows of the sample), standardised; 0 where there is nothing to judge.
     unevenness: as in `Noise`, less what chance explains.
+    is_gaussian: no residual, nor all together, has more negentropy than chance explains.
     """
 
     regression: Regression
     lines: Singles
     unevenness: Floats
+    is_gaussian: bool
 
 
 def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
@@ -38,29 +40,37 @@ def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
     coefficients = np.insert(-fitted.coefficients, begin[1:], 1.0) / moments.deviation[columns]
     weights, begin = dataset.counted_rows.astype(float), begin + np.arange(d + 1)
     features = dataset.features(basis)
-    lines, unevenness = _measure(features, weights, dataset.group, begin, columns, coefficients)
-    unevenness = np.maximum(
-        unevenness - _CHANCE / np.maximum(np.count_nonzero(lines, axis=1), 1), 0
+    lines, negentropy, unevenness = _measure(
+        features, weights, dataset.group, begin, columns, coefficients
     )
-    is_unjudged = dataset.is_idle | basis.is_category
+    rows = np.maximum(np.count_nonzero(lines, axis=1), 1)
+    unevenness = np.maximum(unevenness - _CHANCE / rows, 0)
+    is_unjudged = dataset.is_idle | basis.is_category | dataset.is_selective
+    is_unjudged[fitted.children[dataset.is_selective[fitted.parents]]] = True
     lines[is_unjudged], unevenness[is_unjudged] = 0, 0
     # A yes or no is always noisiest where it is least certain, which is no sign of a wrong model.
     for node in np.flatnonzero(unevenness):
         x = dataset.sample.values[node]
         unevenness[node] *= ((x > np.nanmin(x)) & (x < np.nanmax(x))).any()
-    return Residuals(fitted, lines, unevenness)
+    # Each is about χ² with 4 degrees of freedom if the noise is Gaussian.
+    tests = (2 * rows * negentropy)[~is_unjudged]
+    is_gaussian = (
+        tests.max(initial=0) < 35 and tests.sum() <= 4 * len(tests) + 12 * len(tests) ** 0.5
+    )
+    return Residuals(fitted, lines, unevenness, bool(is_gaussian))
 
 
 @kernel
 def _measure(
     features: Floats, weights: Floats, group: Ints, begin: Ints, columns: Ints, coefficients: Floats
-) -> tuple[Singles, Floats]:
+) -> tuple[Singles, Floats, Floats]:
     d, n = len(group), features.shape[1]
-    lines, unevenness, work = np.empty((d, n), np.float32), np.empty(d), np.empty((2, n))
+    lines, work = np.empty((d, n), np.float32), np.empty((2, n))
+    negentropy, unevenness = np.empty(d), np.empty(d)
     for node in range(d):
         counts, family = weights[group[node]], slice(begin[node], begin[node + 1])
         noise = measure_noise(features, counts, columns[family], coefficients[family], work)
-        unevenness[node] = noise.unevenness
+        negentropy[node], unevenness[node] = noise
         for row in range(n):
             lines[node, row] = work[0, row] * counts[row]
-    return lines, unevenness
+    return lines, negentropy, unevenness

@@ -10,8 +10,8 @@ from nocurl_core.descent.regression import Regression, regress
 from nocurl_core.moments.basis import Basis
 from nocurl_core.moments.dataset import Dataset, Moments
 
-# Times the rows, the nats by which plain Gaussian noise seems not to be, once in twenty.
-_CHANCE = 6.3
+# Times the rows, the credit that plain Gaussian noise earns about once in a hundred.
+_CHANCE = 5.5
 
 
 class Scoring(NamedTuple):
@@ -42,7 +42,7 @@ class Scoring(NamedTuple):
         if not self.basis.waves:
             return Shapes(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0))
         lines = self.dataset.features(self.basis) / moments.deviation[:, None]
-        counts = self.dataset.counted_rows * (1.0 if weights is None else weights)
+        counts = np.where(self.dataset.counted_rows, 1.0 if weights is None else weights, 0.0)
         return Shapes(lines, counts, _CHANCE * (counts**2).sum(axis=1) / counts.sum(axis=1) ** 2)
 
     def regress(self, moments: Moments, graph: Graph) -> Regression:
