@@ -10,11 +10,12 @@ from nocurl_core.clock import Clock, ShouldStop
 from nocurl_core.cpdag import Pair, open_edges
 from nocurl_core.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule
 from nocurl_core.descent.regression import Regression, regress
+from nocurl_core.descent.search import descend
 from nocurl_core.moments.basis import Basis
 from nocurl_core.moments.dataset import Dataset, Moments
 from nocurl_core.paper.fit import PaperFit, fit_paper
 from nocurl_core.params import Params
-from nocurl_core.refined.fit import RESAMPLE_KICKS, descend, refine
+from nocurl_core.refined.fit import RESAMPLE_KICKS, refine
 from nocurl_core.refined.orient import by_structure, orient
 
 
@@ -48,9 +49,8 @@ def fit_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> F
 
     def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
         kicks, seed = RESAMPLE_KICKS * params.effort, [params.seed, 2, number]
-        graph = descend(scoring.problem(moments, weights), main.graph, kicks, seed, clock.is_over)[
-            0
-        ].graph
+        problem = scoring.problem(moments, weights)
+        graph = descend(problem, main.graph, kicks, seed, clock.is_over).graph
         # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
         if main.by_shape:
             found = orient(scoring, moments, graph, weights)

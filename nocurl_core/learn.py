@@ -1,5 +1,6 @@
 """From a table to its graph: read, learn, describe."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -112,8 +113,10 @@ def _learn(
 
 def _read(data: Any, params: Params, limits: Limits, clock: Clock) -> tuple[Dataset, list[str]]:
     labels = params.interventions.column if params.interventions else None
-    options = {"limits": limits, "condition_column": labels, "want_times": params.lags > 0}
-    table = open_table(data, params, **options)  # type: ignore[arg-type]
+    open_as = partial(
+        open_table, data, limits=limits, condition_column=labels, want_times=params.lags > 0
+    )
+    table = open_as(params)
     notes: list[Note] = []
     is_published = params.method == "paper"
     if is_published and (texts := [v.name for v in table.variables if v.levels is not None]):
@@ -122,7 +125,7 @@ def _read(data: Any, params: Params, limits: Limits, clock: Clock) -> tuple[Data
         notes.append(Note(code="category_left_out", columns=texts, message=message))
         if len(numbers) < 2:
             raise ParameterError(f"{message} Fewer than two columns remain.")
-        table = open_table(data, params.model_copy(update={"columns": numbers}), **options)  # type: ignore[arg-type]
+        table = open_as(params.model_copy(update={"columns": numbers}))
     if not table.variables:
         reasons = " ".join(note.message for note in table.notes)
         raise DataError(f"A graph needs at least two columns, but none is usable. {reasons}")
@@ -151,8 +154,12 @@ def _describe(dataset: Dataset, rule: Rule, fitted: Fitted, params: Params, cloc
             Note(code="not_converged", message="The optimiser stopped before it converged.")
         )
     if not edges:
-        message = "No edges were drawn: no dependence in the data stands out from noise."
-        notes.append(Note(code="no_edges", message=message))
+        bar = (
+            "has a weight above the threshold"
+            if params.method == "paper"
+            else "stands out from noise"
+        )
+        notes.append(Note(code="no_edges", message=f"No edges were drawn: none {bar}."))
     levels = {v.name: list(v.levels) for v in dataset.basis.variables if v.levels is not None}
     scales = zip(names, np.where(dataset.basis.is_idle, 0, dataset.scales).tolist(), strict=True)
     return Result(

@@ -1,6 +1,7 @@
 """Drive the kernels: hold a graph, improve it, and hand it back."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,8 +52,32 @@ def _load(problem: Problem, families: Families, walk: Walk, begin: Ints, terms: 
         set_family(problem.owner, families.record, families.pool, walk, node, family)
 
 
-class Search:
-    """A descent from `start`. Going on for longer never gives a worse score."""
+class Outcome(NamedTuple):
+    """`converged` is false if the search was told to stop."""
+
+    graph: Graph
+    score: float
+    converged: bool
+
+
+def descend(
+    problem: Problem,
+    start: Graph,
+    persistence: float,
+    seed: Sequence[int],
+    should_stop: Callable[[float], bool],
+) -> Outcome:
+    """Descend from `start`, then perturb until `persistence` tries a node in a row find nothing.
+
+    `should_stop` is asked now and then, with the fraction done.
+    """
+    search = _Search(problem, start, seed)
+    converged = search.run(persistence, should_stop)
+    return Outcome(search.graph, search.score, converged)
+
+
+class _Search:
+    """The state of one descent. Going on for longer never gives a worse score."""
 
     def __init__(self, problem: Problem, start: Graph, seed: Sequence[int]) -> None:
         d = len(start.order)
@@ -96,23 +121,23 @@ class Search:
             walk.cares[:] = False
 
     def run(self, persistence: float, should_stop: Callable[[float], bool]) -> bool:
-        """Descend, then perturb until `persistence` tries a node in a row have found nothing.
-
-        `should_stop` is asked now and then, with the fraction done. Return false if it said yes.
-        """
         counts = self._walk.counts
         stall = round(persistence * (len(self._walk.order) - self._walk.first + _EXTRA_NODES))
-        most_kicks = stall * _MOST_STALLS
+        most_kicks, most_work = stall * _MOST_STALLS, stall * _MOST_WORK_PER_KICK
         between_reports = _PRODUCTS_BETWEEN_REPORTS // (self.problem.S.shape[1] + 200)
         while True:
             work = int(self._families.used[WORK])
             kicks = min(counts[LAST_GAIN] + stall, most_kicks)
-            done = max(counts[KICKS] / kicks, work / stall / _MOST_WORK_PER_KICK) if kicks else 1.0
+            done = max(counts[KICKS] / kicks, work / most_work) if kicks else 1.0
             if done >= 1 and counts[QUEUE_HEAD] == counts[QUEUE_TAIL]:
                 return True
             if should_stop(min(done, 1.0)):
                 return False
-            advance(self.problem, self._families, self._walk, kicks, work + between_reports)
+            # The first descent always runs to its end, whatever work it takes.
+            step = between_reports if done >= 1 else min(between_reports, most_work - work)
+            advance(
+                self.problem, self._families, self._walk, 0 if done >= 1 else kicks, work + step
+            )
             if is_crowded(self._families.used, len(self._families.score)):
                 graph, capacity = self.graph, len(self._families.score)
                 self._walk.cares[:] = False

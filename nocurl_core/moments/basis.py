@@ -8,6 +8,7 @@ import numpy as np
 
 from nocurl_core.arrays import Bools, Floats, Ints
 from nocurl_core.errors import LimitError
+from nocurl_core.jit import hot_kernel
 from nocurl_core.tables.table import Variable
 
 # The entries of all covariances of one fit, 2 GiB of them.
@@ -75,6 +76,14 @@ def waves_of(x: Floats) -> Waves | None:
     return Waves(grid, np.linalg.solve(np.linalg.cholesky(gram), table)[2:])
 
 
+@hot_kernel
+def _draw_lines(values: Floats, centre: Floats, scale: Floats, start: Ints, out: Floats) -> None:
+    for node in range(len(values)):
+        line, shift, factor = out[start[node]], centre[node], 1 / scale[node]
+        for row in range(len(line)):
+            line[row] = (values[node, row] - shift) * factor
+
+
 class Basis:
     """Numbers are shifted and scaled, categories become indicators, and curves add waves.
 
@@ -135,11 +144,11 @@ class Basis:
 
     def expand(self, values: Floats) -> Floats:
         """(nodes, rows) to (columns, rows). A missing value is NaN in all its columns."""
-        features = np.subtract(values, self.centre[:, None], order="C")
-        features *= 1 / self.scale[:, None]
-        if self.size > len(values):
-            lines, features = features, np.empty((self.size, values.shape[1]))
-            features[self.start[: len(values)]] = lines
+        features = np.empty((self.size, values.shape[1]))
+        # Always read-only, which halves the kinds of array that the kernel is compiled for.
+        _draw_lines(
+            np.broadcast_to(values, values.shape), self.centre, self.scale, self.start, features
+        )
         for node in [*np.flatnonzero(self.is_category), *self.waves]:
             features[self.columns_of(node)] = self.expand_node(node, values[node])
         if self.is_idle.any():

@@ -13,6 +13,7 @@ from nocurl_core.tables.table import Variable
 
 _SAMPLE_CELLS = 2_000_000
 _SAMPLE_ROWS = 20_000
+_GOLDEN = 0x9E3779B9
 
 
 class Survey:
@@ -73,9 +74,8 @@ class Survey:
         if not self._thinning:
             return block
         # Multiples of the golden ratio spread evenly, and fall in step with no period in the data.
-        return block.take(
-            np.flatnonzero(block.numbers * 0.6180339887498949 % 1 < 0.5**self._thinning)
-        )
+        spread = block.numbers * _GOLDEN & 2**32 - 1
+        return block.take(np.flatnonzero(spread < 2**32 >> self._thinning))
 
 
 def _rough_basis(variables: Sequence[Variable], low: Floats, high: Floats) -> Basis:

@@ -6,9 +6,9 @@ import numpy as np
 
 from nocurl_core.arrays import Bools, Floats
 from nocurl_core.clock import Clock, ShouldStop
-from nocurl_core.descent.problem import FORBIDDEN, Graph, Prices, Problem, Rule
+from nocurl_core.descent.problem import FORBIDDEN, Graph, Prices, Rule
 from nocurl_core.descent.regression import Regression
-from nocurl_core.descent.search import Search
+from nocurl_core.descent.search import descend
 from nocurl_core.moments.dataset import Dataset, Moments
 from nocurl_core.notes import Note, listing
 from nocurl_core.params import Params
@@ -43,9 +43,8 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
         return pricing.prices(tariff, basis, dataset.observed, coincidence, params.sparsity)
 
     def pilot(start: Graph, should_stop: ShouldStop) -> Graph:
-        return descend(scoring.problem(moments), start, PILOT_KICKS, [params.seed], should_stop)[
-            0
-        ].graph
+        problem = scoring.problem(moments)
+        return descend(problem, start, PILOT_KICKS, [params.seed], should_stop).graph
 
     with clock.phase("predict", until=0.25):
         graph = starting_graph(dataset, rule)
@@ -73,24 +72,14 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
         dataset.notes += _on_surcharge(dataset.names, surcharge > price / 2)
         if params.noise == "equal":
             scoring = scoring._replace(precision=_pooled_precision(dataset, fitted))
-        kicks = KICKS * params.effort
-        search, converged = descend(
-            scoring.problem(moments), graph, kicks, [params.seed, 1], should_stop
-        )
+        problem, kicks = scoring.problem(moments), KICKS * params.effort
+        graph, score, converged = descend(problem, graph, kicks, [params.seed, 1], should_stop)
     with clock.phase("orient", until=0.98):
         if basis.waves or not left.is_gaussian:
-            orientation = orient(scoring, moments, search.graph)
+            orientation = orient(scoring, moments, graph)
         else:
-            orientation = by_structure(scoring, search.graph)
-    return Refined(scoring, moments, orientation, search.score, converged)
-
-
-def descend(
-    problem: Problem, start: Graph, kicks: float, seed: list[int], stop: ShouldStop
-) -> tuple[Search, bool]:
-    """Search until `kicks` perturbations a node have failed; say whether it got that far."""
-    search = Search(problem, start, seed)
-    return search, search.run(kicks, stop)
+            orientation = by_structure(scoring, graph)
+    return Refined(scoring, moments, orientation, score, converged)
 
 
 def _joinable_pairs(rule: Rule) -> int:

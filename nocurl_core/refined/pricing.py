@@ -23,6 +23,8 @@ _ODDS = 4
 _WEAK_RANGE = 3
 # True edges per unit of z that are assumed before any is seen, at 1000 rows.
 _SCARCE = 0.5
+# Small dense graphs would otherwise argue the bar down to where any slight misfit passes.
+_LOWEST_PRICE = 9.0
 _REBATED_PARENTS = 5
 # In standard deviations; less in tables too short to reach so far.
 _LONG_TAIL = 5.5
@@ -53,7 +55,7 @@ def adapted_tariff(
     weak = np.count_nonzero(gains < (sqrt(strict.price) + _WEAK_RANGE) ** 2)
     price = strict.price
     if weak > 1:
-        price = min(price, _price_at((weak - 1) / _WEAK_RANGE, pairs))
+        price = min(price, max(_price_at((weak - 1) / _WEAK_RANGE, pairs), _LOWEST_PRICE))
     degree = np.bincount(np.concatenate([pilot.parents, pilot.children]), minlength=len(rows))
     mean = degree[~is_idle].mean()
     excess = degree[~is_idle].var() - mean

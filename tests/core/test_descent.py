@@ -11,7 +11,7 @@ from nocurl_core.descent import search as search_module
 from nocurl_core.descent.cholesky import new_scratch
 from nocurl_core.descent.problem import Graph, Prices, Problem, Shapes
 from nocurl_core.descent.score import evaluate
-from nocurl_core.descent.search import Search
+from nocurl_core.descent.search import descend
 from nocurl_core.refined.fit import KICKS
 from nocurl_core.simulate import linear_problem
 
@@ -79,9 +79,8 @@ def linear(d, seed, degree=3):
 
 def searched(problem, kicks):
     nothing = np.zeros(0, np.int64)
-    search = Search(problem, Graph.of(np.arange(len(problem.rows)), nothing, nothing), [0])
-    assert search.run(kicks, lambda _: False)
-    return search
+    start = Graph.of(np.arange(len(problem.rows)), nothing, nothing)
+    return descend(problem, start, kicks, [0], lambda _: False)
 
 
 def test_the_descent_finds_the_optimum_of_exhaustive_search():
