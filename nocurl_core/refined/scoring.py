@@ -43,7 +43,8 @@ class Scoring(NamedTuple):
             return Shapes(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0))
         lines = self.dataset.features(self.basis) / moments.deviation[:, None]
         counts = np.where(self.dataset.counted_rows, 1.0 if weights is None else weights, 0.0)
-        return Shapes(lines, counts, _CHANCE * (counts**2).sum(axis=1) / counts.sum(axis=1) ** 2)
+        rows = np.maximum(counts.sum(axis=1), 1)
+        return Shapes(lines, counts, _CHANCE * (counts**2).sum(axis=1) / rows**2)
 
     def regress(self, moments: Moments, graph: Graph) -> Regression:
         return regress(moments.S, self.dataset.group, self.basis.start, self.basis.owner, graph)

@@ -99,6 +99,15 @@ def test_forced_rows_orient_and_do_not_count_in_their_own_equation(forced_mean, 
     assert edge(result, "x", "y").weight_interval == pytest.approx((2, 2), abs=0.2)
 
 
+@pytest.mark.parametrize("model", ["linear", "additive"])
+def test_a_variable_that_is_always_set_has_no_cause(model):
+    interventions = {"column": "arm", "targets": {"set": ["y"], "none": ["y"]}}
+    result = learn_dag(experiment(), interventions=interventions, model=model)
+    assert ("y", "z") in arrows(result)
+    assert all(each.target != "y" for each in result.edges)
+    assert np.isfinite(result.diagnostics["score"])
+
+
 @pytest.mark.parametrize(("targets", "hint"), [({"sett": ["y"]}, "'set'"), ({"set": ["Y"]}, "'y'")])
 def test_a_misspelt_intervention_is_an_error(targets, hint):
     with pytest.raises(ParameterError, match=f"Did you mean {hint}"):
