@@ -4,7 +4,7 @@ from benchmarks import datasets
 from benchmarks.methods import baseline, dagma, ges, nocurl, notears
 from benchmarks.report import Table, Target
 from benchmarks.trials import (
-    by_dag,
+    by_drawn_dag,
     comparison,
     errors_target,
     speed_target,
@@ -23,7 +23,7 @@ _GRAPHS = [(3, "er", "gauss"), (4, "er", "gauss"), (6, "er", "gauss"), (4, "sf",
 
 def _trials(setup, methods, d, degree, kind, noise):
     label, problems = datasets.linear(setup.seeds(), d, degree, kind, "paper", noise=noise)
-    return label, try_methods(setup, label, methods, problems, by_dag)
+    return label, try_methods(setup, label, methods, problems, by_drawn_dag)
 
 
 def _as_published():

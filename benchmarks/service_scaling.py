@@ -36,8 +36,9 @@ def scaling(jobs):
                 stack.wait_until_ready(workers)
             jobs_a_second(stack, _CLIENTS, table)
             heavy = jobs_a_second(stack, jobs, table, effort=50)
-            rates.append((heavy, jobs_a_second(stack, jobs * _SMALL_JOBS_EACH, table)))
-    names = ("compute-bound (effort=50)", "default parameters")
+            longer = jobs_a_second(stack, jobs // 2, table, effort=500)
+            rates.append((heavy, longer, jobs_a_second(stack, jobs * _SMALL_JOBS_EACH, table)))
+    names = ("compute-bound (effort=50)", "longer (effort=500)", "default parameters")
     rows = [
         [name, f"{one:.1f}", f"{two:.1f}", f"{two / one:.2f}×"]
         for name, one, two in zip(names, *rates, strict=True)

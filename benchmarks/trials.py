@@ -77,6 +77,11 @@ def by_dag(run):
     return by_class(run) if run.dag is None else errors(run.truth, run.graph)
 
 
+def by_drawn_dag(run):
+    """As `by_dag`, but an open edge counts in the direction drawn, as for methods with no flags."""
+    return by_class(run) if run.dag is None else errors(run.truth, run.dag)
+
+
 class Trial(NamedTuple):
     """One method's runs on the first problems of a list. With no runs, it passed its limit."""
 
