@@ -54,8 +54,7 @@ def resample(
     run = max(params.lags + 1, round(dataset.rows ** (1 / 3))) if params.lags else 1
     threads = threads or os.cpu_count() or 1
     threads = min(threads, max(1, 8 * _ENTRIES_PER_PASS // fitted.moments.S.size))
-    is_streamed = len(dataset.sample.numbers) < dataset.rows
-    at_once = max(1, _ENTRIES_PER_PASS // fitted.moments.S.size) if is_streamed else 1
+    at_once = max(1, _ENTRIES_PER_PASS // fitted.moments.S.size) if dataset.is_streamed else 1
 
     def relearn(number: int, weighting: Callable[[Block], Floats], moments: Moments) -> Resample:
         edges, open_pairs = fitted.relearn(moments, weighting(dataset.sample), number)

@@ -16,7 +16,7 @@ class EdgeWriter:
     def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
         self._dataset, self._fitted = dataset, fitted
         basis = self._basis = fitted.basis
-        self._units = np.where(basis.is_category, 1.0, basis.scale)
+        self._units = basis.units
         self._is_single = np.diff(basis.start)[: len(self._units)] == 1
         # How fast each column rises with its node, on average over the data.
         self._rise = 1 / self._units[basis.node_of_column]

@@ -123,6 +123,11 @@ class Basis:
     def node_of_column(self) -> Ints:
         return np.repeat(self.owner, np.diff(self.start))
 
+    @property
+    def units(self) -> Floats:
+        """What 1 in each node's first column is in the data's units."""
+        return np.where(self.is_category, 1.0, self.scale)
+
     def with_waves(self, waves: Mapping[int, Waves]) -> "Basis":
         return Basis(self.variables, self.centre, self.scale, self.is_idle, waves)
 

@@ -78,9 +78,24 @@ class Dataset:
     @property
     def scales(self) -> Floats:
         """The standard deviation of each node's first column, in the data's units."""
-        units = np.where(self.basis.is_category, 1.0, self.basis.scale)
-        scales: Floats = units * self.moments.deviation[self.basis.start[: len(units)]]
+        columns = self.basis.start[: len(self.names)]
+        scales: Floats = self.basis.units * self.moments.deviation[columns]
         return scales
+
+    @property
+    def is_number(self) -> Bools:
+        """The nodes in play that are not categories."""
+        return np.asarray(~(self.is_idle | self.basis.is_category))
+
+    @property
+    def is_streamed(self) -> bool:
+        """Whether the table has more rows than its sample."""
+        return len(self.sample.numbers) < self.rows
+
+    def z_scores(self) -> Floats:
+        """The sample's columns, standardised, with 0 where a value is missing."""
+        z = self.features(self.basis) - self.moments.mean[:, None]
+        return np.nan_to_num(z / self.moments.deviation[:, None], copy=False)
 
     @cached_property
     def is_selective(self) -> Bools:
@@ -88,15 +103,13 @@ class Dataset:
         is_selective = np.zeros(len(self.names), bool)
         if self._has_gaps:
             nodes = np.flatnonzero(~self.is_idle & (self.observed < 0.98))
-            z = self.features(self.basis) - self.moments.mean[:, None]
-            z = np.nan_to_num(z / self.moments.deviation[:, None])
-            is_gap = np.isnan(self.sample.values[nodes])
+            z, is_gap = self.z_scores(), np.isnan(self.sample.values[nodes])
             is_selective[nodes] = ((is_gap @ z.T) ** 2).max(axis=1) > 30 * is_gap.sum(axis=1)
         return is_selective
 
     def leave_out_dependent(self, tolerance: float, keep: Bools) -> None:
         """Make idle one number of each exact linear relation, unless all are to be kept."""
-        nodes = np.flatnonzero(~self.is_idle & ~self.basis.is_category)
+        nodes = np.flatnonzero(self.is_number)
         columns, S = self.basis.start[nodes], self.moments.S[0]
         S = S if len(columns) == len(S) else S[np.ix_(columns, columns)]
         rows = self.rows * self.observed[nodes].min(initial=1.0)
@@ -131,13 +144,12 @@ class Dataset:
                 filled = block.without_blank_rows() if self._has_blank_rows else block
                 yield filled, basis.expand(filled.values)
 
-        is_whole = len(self.sample.numbers) == self.rows
         weightings = [self._within(group, each) for each in resamples for group in range(groups)]
         if self._has_gaps:
-            rest = None if is_whole else everything
+            rest = everything if self.is_streamed else None
             found = estimate_with_gaps(sample, rest, basis.size, weightings, self._is_over)
         else:
-            found = estimate(sample if is_whole else everything, basis.size, weightings)
+            found = estimate(everything if self.is_streamed else sample, basis.size, weightings)
         return [_standardise(found[at : at + groups], basis) for at in range(0, len(found), groups)]
 
     def counts_for(self, *nodes: int) -> Bools:

@@ -21,7 +21,7 @@ _MOST_CURVED_COLUMNS = 4000
 def choose_waves(scoring: Scoring, left: Residuals, graph: Graph, every: bool) -> dict[int, Waves]:
     """Waves for every number, or for those that show a curve beyond the straight `graph`."""
     dataset = scoring.dataset
-    nodes = np.flatnonzero(~dataset.basis.is_category & ~dataset.is_idle)
+    nodes = np.flatnonzero(dataset.is_number)
     if not every:
         nodes = nodes[~dataset.is_selective[nodes]]
         evidence = _bending(scoring, left, graph, nodes)

@@ -103,7 +103,7 @@ def _pooled_precision(dataset: Dataset, pilot: Regression) -> Floats:
 
     That is the median of the pilot's residual variances, since some of its edges point wrongly.
     """
-    is_number = ~dataset.basis.is_category & ~dataset.is_idle
+    is_number = dataset.is_number
     if not is_number.any():
         return np.zeros(len(is_number))
     variance = (dataset.scales / dataset.scales[is_number].max()) ** 2

@@ -88,9 +88,7 @@ def coincidence_surcharge(dataset: Dataset) -> Singles:
     """
     if dataset.reach.max() < min(_LONG_TAIL, 0.65 * sqrt(dataset.rows)):
         return np.zeros((0, 0), np.float32)
-    basis, moments = dataset.basis, dataset.moments
-    z = (dataset.features(basis) - moments.mean[:, None]) / moments.deviation[:, None]
-    squares = np.nan_to_num(z * z, copy=False).astype(np.float32)
+    basis, squares = dataset.basis, np.square(dataset.z_scores()).astype(np.float32)
     if basis.is_category.any():
         squares = np.add.reduceat(squares, basis.start[:-1])
         squares /= np.diff(basis.start)[:, None]

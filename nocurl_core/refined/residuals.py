@@ -45,7 +45,7 @@ def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
     )
     rows = np.maximum(np.count_nonzero(lines, axis=1), 1)
     unevenness = np.maximum(unevenness - _CHANCE / rows, 0)
-    is_unjudged = dataset.is_idle | basis.is_category | dataset.is_selective
+    is_unjudged = ~dataset.is_number | dataset.is_selective
     is_unjudged[fitted.children[dataset.is_selective[fitted.parents]]] = True
     lines[is_unjudged], unevenness[is_unjudged] = 0, 0
     # A yes or no is always noisiest where it is least certain, which is no sign of a wrong model.
