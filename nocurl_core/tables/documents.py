@@ -26,11 +26,11 @@ def from_value(value: Any, limits: Limits, format: str) -> Source:
         if value and isinstance(value[0], Mapping):
             return memory.from_records(value, memory.record_keys(value, limits), format)
         if len(value) > 1 and _is_header(value[0]) and not _is_header(value[1]):
-            return memory.from_rows(memory.Rows(value[0], value[1:]), limits, format)
-        return memory.from_rows(memory.Rows(None, value), limits, format)
+            return memory.from_rows(value[0], value[1:], limits, format)
+        return memory.from_rows(None, value, limits, format)
     rows = value.get("rows", value.get("data"))
     if isinstance(rows, list) and isinstance(value.get("columns"), list):
-        return memory.from_rows(memory.Rows(value["columns"], rows), limits, format)
+        return memory.from_rows(value["columns"], rows, limits, format)
     tables = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(tables) == 1:
         return from_value(tables[0], limits, format)

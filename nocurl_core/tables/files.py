@@ -58,7 +58,7 @@ def from_path(path: Path, options: ReadOptions, limits: Limits, labels: Sequence
     file = TextFile(path, options.encoding, limits)
     if _JSON_START.match(next(file.pieces(512), b"")):
         return documents.from_json_file(file, limits)
-    from nocurl_core.tables.delimited import from_text
+    from nocurl_core.tables.text.delimited import from_text
 
     return from_text(file.blocks, options, limits, labels, file.notes)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +17,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 _NUMBER_TYPES = {int, float, type(None)}
-
-
-@dataclass(frozen=True)
-class Rows:
-    """A table given row by row. Without `columns`, they are named x0, x1, …"""
-
-    columns: Sequence[Any] | None
-    rows: Sequence[Sequence[Any]]
 
 
 def from_array(array: np.ndarray, limits: Limits) -> Source:
@@ -66,12 +57,13 @@ def _pandas_values(series: Any) -> Any:
     return series.astype(object).to_numpy(na_value=None)
 
 
-def from_rows(table: Rows, limits: Limits, format: str = "rows") -> Source:
-    rows = table.rows
+def from_rows(
+    columns: Sequence[Any] | None, rows: Sequence[Any], limits: Limits, format: str
+) -> Source:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, list | tuple | np.ndarray):
             raise DataError(f"Row {number:,} is not a list of values.")
-        width = len(rows[0] if table.columns is None else table.columns)
+        width = len(rows[0] if columns is None else columns)
         if len(row) != width:
             raise DataError(
                 f"Row {number:,} has {len(row)} values, but there are {width} columns. "
@@ -80,7 +72,7 @@ def from_rows(table: Rows, limits: Limits, format: str = "rows") -> Source:
     if len(rows) == 0:
         raise DataError("The table has no rows.")
     limits.check("max_columns", width)
-    names = generated_names(width) if table.columns is None else list(map(_name, table.columns))
+    names = generated_names(width) if columns is None else list(map(_name, columns))
     return _from_columns(format, names, list(zip(*rows, strict=True)))
 
 

@@ -1,7 +1,7 @@
 """The one reader: any table in, named variables and chunks of numbers out."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -39,11 +39,6 @@ def open_table(
     return OpenTable(data, options, limits, condition_column, want_times)
 
 
-def table_from_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> memory.Rows:
-    """Wrap names and rows, as they come in JSON, for `open_table`."""
-    return memory.Rows(columns, rows)
-
-
 def open_source(
     data: Any, options: ReadOptions, limits: Limits, labelled: list[str], want_times: bool
 ) -> Source:
@@ -54,8 +49,6 @@ def open_source(
         from nocurl_core.tables.files import from_path
 
         return from_path(Path(data), options, limits, labelled)
-    if isinstance(data, memory.Rows):
-        return memory.from_rows(data, limits)
     if isinstance(data, list | tuple | Mapping):
         return documents.from_value(data, limits, "rows")
     classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}

@@ -10,10 +10,14 @@ from nocurl_core.notes import Note
 
 @dataclass(frozen=True)
 class Variable:
-    """A column that becomes a node. A category has sorted `levels`; a number has none."""
+    """A column that becomes a node. A category has `levels`; a number has none.
+
+    is_ordered: the levels run from least to most, as no and yes do, or low, medium and high.
+    """
 
     name: str
     levels: tuple[str, ...] | None = None
+    is_ordered: bool = False
 
 
 class Chunk(NamedTuple):

@@ -23,9 +23,9 @@ from nocurl_core.limits import Limits
 from nocurl_core.notes import Note, listing
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables.cells import decimal_shown
-from nocurl_core.tables.delimited import from_text
 from nocurl_core.tables.source import Source, add_note
 from nocurl_core.tables.streams import DAMAGED, check_unpacked
+from nocurl_core.tables.text.delimited import from_text
 
 _UNREADABLE: tuple[type[Exception], ...] = (CalamineError, *DAMAGED)
 _TOP_ROWS = 60

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pytest
 
 from nocurl_core.errors import DataError, ParameterError
-from nocurl_core.tables.reader import table_from_rows
 from tests.tables.reading import noise, read
 
 FRAME = pd.DataFrame(
@@ -64,7 +63,7 @@ IN_MEMORY = {
     "arrow": pa.Table.from_pandas(FRAME),
     "records": RECORDS,
     "columns": FRAME.to_dict("list"),
-    "rows": table_from_rows([*FRAME], ROWS),
+    "rows": {"columns": [*FRAME], "rows": ROWS},
     "structured array": FRAME.to_records(index=False),
 }
 
@@ -130,9 +129,9 @@ def test_objects_in_an_npy_file_are_never_loaded(tmp_path):
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "repeated: 'a'"),
         (pa.table([[1], [2]], names=["a", "a"]), "repeated"),
         (pl.DataFrame({"a": []}), "no rows"),
-        (table_from_rows(["a", "b"], [[1, 2], [3]]), "Row 2 has 1 values"),
-        (table_from_rows(["a"], [[1], [10**400], [2]]), "row 2"),
-        (table_from_rows(["a"], [[1], [True], [2]]), "'True' in row 2"),
+        ({"columns": ["a", "b"], "rows": [[1, 2], [3]]}, "Row 2 has 1 values"),
+        ({"columns": ["a"], "rows": [[1], [10**400], [2]]}, "row 2"),
+        ({"columns": ["a"], "rows": [[1], [True], [2]]}, "'True' in row 2"),
         ({"a": [1, 2], "b": [1]}, "'b' has 1 values"),
         ({"a": 1}, "not a list"),
         ([], "no rows"),

@@ -10,7 +10,8 @@ from tests.tables.reading import read
 
 def test_every_way_of_saving_gives_the_clean_table(shared):
     clean = read(shared / "cases" / "clean.csv")
-    for path in sorted((shared / "cases").glob("same-*")):
+    assert (paths := sorted((shared / "cases").glob("same-*")))
+    for path in paths:
         found = read(path)
         assert found.names == clean.names, path.name
         assert np.array_equal(found.values, clean.values), path.name
@@ -30,7 +31,8 @@ def test_a_bad_sample_is_refused(shared, name, cause):
 
 
 def test_real_tables_keep_every_column(shared):
-    for path in sorted((shared / "data").glob("*/data.csv")):
+    assert (paths := sorted((shared / "data").glob("*/data.csv")))
+    for path in paths:
         found, expected = read(path), pd.read_csv(path)
         assert found.names == list(expected), path
         numeric = [name not in found.levels for name in found.names]

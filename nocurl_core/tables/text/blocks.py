@@ -12,11 +12,12 @@ import polars as pl
 from nocurl_core.arrays import Ints
 from nocurl_core.errors import DataError
 from nocurl_core.notes import Note
-from nocurl_core.tables import cells, dialect
+from nocurl_core.tables import cells
 from nocurl_core.tables.frames import to_batch
-from nocurl_core.tables.layout import is_footer
 from nocurl_core.tables.source import Batch, add_note, shorten
 from nocurl_core.tables.streams import count_bytes, line_start
+from nocurl_core.tables.text import dialect
+from nocurl_core.tables.text.layout import is_footer
 
 _MOST_FOOTER_LINES = 1000
 _BLANKS = sorted(cells.BLANKS - {""})

@@ -7,10 +7,11 @@ from itertools import chain, islice
 from nocurl_core.limits import Limits
 from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
-from nocurl_core.tables import cells, dialect
-from nocurl_core.tables.blocks import BlockParser, Skips, drop_sums
-from nocurl_core.tables.layout import Layout, Row, find_layout
+from nocurl_core.tables import cells
 from nocurl_core.tables.source import Batch, Source, bytes_per_block, draining, read_ahead
+from nocurl_core.tables.text import dialect
+from nocurl_core.tables.text.blocks import BlockParser, Skips, drop_sums
+from nocurl_core.tables.text.layout import Layout, Row, find_layout
 
 Blocks = Callable[[int], Iterator[bytes]]
 
