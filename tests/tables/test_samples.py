@@ -10,7 +10,8 @@ from tests.tables.reading import read
 
 def test_every_way_of_saving_gives_the_clean_table(shared):
     clean = read(shared / "cases" / "clean.csv")
-    assert (paths := sorted((shared / "cases").glob("same-*")))
+    paths = sorted((shared / "cases").glob("same-*"))
+    assert paths
     for path in paths:
         found = read(path)
         assert found.names == clean.names, path.name
@@ -31,7 +32,8 @@ def test_a_bad_sample_is_refused(shared, name, cause):
 
 
 def test_real_tables_keep_every_column(shared):
-    assert (paths := sorted((shared / "data").glob("*/data.csv")))
+    paths = sorted((shared / "data").glob("*/data.csv"))
+    assert paths
     for path in paths:
         found, expected = read(path), pd.read_csv(path)
         assert found.names == list(expected), path
