@@ -40,7 +40,7 @@ def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> T
                     missing=int(missing[position]),
                     used=position not in table.reasons,
                     reason=table.reasons.get(position),
-                    levels=None if verdict.levels is None else list(verdict.levels),
+                    levels=None if verdict.levels is None else list(verdict.levels.names),
                 )
             )
     source = table.source

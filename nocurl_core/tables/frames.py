@@ -102,7 +102,11 @@ def _from_frames(
             # No loop variable, which would keep one slice of a file while the next is read.
             yield from map(convert, frames(positions, rows_per_batch(len(positions))))
 
-    return Source(format, schema.names(), batches, kinds)
+    source = Source(format, schema.names(), batches, kinds)
+    for position, dtype in enumerate(dtypes):
+        if isinstance(dtype, pl.Enum):
+            source.orders[position] = dtype.categories.to_list()
+    return source
 
 
 def _kind(dtype: pl.DataType) -> Kind | None:

@@ -13,7 +13,9 @@ import numpy as np
 
 from nocurl_core.arrays import Floats
 from nocurl_core.tables import cells
-from nocurl_core.tables.labels import count_labels, in_order
+from nocurl_core.tables.labels import count_labels
+from nocurl_core.tables.levels import Levels, as_written, evident_levels
+from nocurl_core.tables.scales import are_yes_and_no
 from nocurl_core.tables.source import Batch, Kind, Source
 
 MOST_LEVELS = 50
@@ -45,7 +47,7 @@ class Verdict:
     """`is_numeric`: an id or a timestamp that `columns` can bring back."""
 
     kind: Kind
-    levels: tuple[str, ...] | None = None
+    levels: Levels | None = None
     is_numeric: bool = False
 
 
@@ -59,6 +61,7 @@ def classify(
     survey: Callable[[list[int]], Iterable[Batch]],
     wanted: Sequence[int],
     declared: set[int],
+    condition: int | None,
     want_times: bool,
 ) -> dict[int, Verdict]:
     """The wanted columns that are not plain numbers, and what they are."""
@@ -73,7 +76,8 @@ def classify(
         if stated == "timestamp" or stated == "nested":
             found = Verdict(stated)
         elif position in declared or stated == "category":
-            found = _Labels(name, declared=True)
+            order = None if position == condition else source.orders.get(position, ())
+            found = _Labels(name, declared=True, order=order)
         elif position in first.texts:
             found = _judge_text(name, first, position)
         elif has_fraction[first.slots[position]] and not _may_be_time(name):
@@ -105,15 +109,20 @@ def _judge_text(name: str, first: Batch, position: int) -> "Verdict | _Labels | 
         return NUMBER
     spread = series.gather_every(len(series) // 24 + 1).to_list()
     sample = [cell.strip() for cell in spread if cell and not cells.is_missing(cell.strip())]
-    if len(sample) > 8 and all(map(cells.is_number, sample)):
+    if len(sample) > 8 and all(map(cells.is_number, sample)) and not _are_bits(sample):
         return _judge_numbers(name, _plain_numbers(first, position), position, False, text=True)
     tally = _Labels(name)
     tally.add(first, position)
     verdict = tally.verdict()
-    if verdict is NUMBER and not all(map(cells.is_missing, tally.counts)):
+    if verdict is NUMBER and not _are_bits(tally.counts):
         return _judge_numbers(name, _plain_numbers(first, position), position, False, text=True)
     is_final = verdict.kind in ("timestamp", "id") or len(tally.counts) > MOST_LEVELS
     return verdict if is_final else _Labels(name)
+
+
+def _are_bits(labels: Iterable[str]) -> bool:
+    """Whether a column has shown only 0, 1 and blanks, so that yes and no may yet come."""
+    return all(label in ("0", "1") or cells.is_missing(label) for label in labels)
 
 
 def _plain_numbers(batch: Batch, position: int) -> Floats:
@@ -157,10 +166,11 @@ def is_compact_date(values: Floats) -> bool:
 
 @dataclass
 class _Labels:
-    """Counts a column's labels."""
+    """Counts a column's labels. `order` is the table's own; None keeps the labels as written."""
 
     name: str
     declared: bool = False
+    order: Sequence[object] | None = ()
     counts: Counter[str] = field(default_factory=Counter)
 
     def add(self, batch: Batch, position: int) -> None:
@@ -169,14 +179,21 @@ class _Labels:
 
     def verdict(self) -> Verdict:
         levels, filled = len(self.counts), self.counts.total()
+        if levels > MOST_LABELS and self.declared:
+            return Verdict("text")
+        evident = None
+        if self.order is not None and (self.declared or levels <= MOST_LEVELS):
+            evident = evident_levels(self.counts, self.order)
         if self.declared:
-            if levels > MOST_LABELS:
-                return Verdict("text")
-            return Verdict("category", in_order(self.counts)) if levels else NUMBER
+            return Verdict("category", evident or as_written(self.counts)) if levels else NUMBER
         if not levels and not self.name:
             return Verdict("padding")
         present = {label: n for label, n in self.counts.items() if not cells.is_missing(label)}
         numbers = [count for label, count in present.items() if cells.is_number(label)]
+        # Among 0 and 1, "yes" is a spelling; among numbers, "4+" may be a mistake.
+        is_worded = len(numbers) < len(present)
+        if evident and is_worded and (not numbers or are_yes_and_no(present)):
+            return Verdict("category", evident)
         if (levels < 2 and not present) or _are_numbers(numbers, present):
             return NUMBER
         if 2 * sum(map(cells.is_timestamp, present)) > len(present):
@@ -185,7 +202,7 @@ class _Labels:
             return Verdict("id")
         if levels > MOST_LEVELS or (levels > 2 and 2 * levels > filled):
             return Verdict("text")
-        return Verdict("category", in_order(self.counts))
+        return Verdict("category", evident or as_written(self.counts))
 
 
 def _are_numbers(numbers: list[int], present: dict[str, int]) -> bool:

@@ -12,10 +12,9 @@ from nocurl_core.tables.cells import BLANKS
 from nocurl_core.tables.source import Batch
 
 _WHOLE = re.compile(r"(-?[0-9]+)\.0+")
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 
 
-def _label(value: str | float | None) -> str | None:
+def label_of(value: object) -> str | None:
     """One spelling for each label, whatever the format: 1.0 is "1", and TRUE is "true"."""
     if value is None or (text := str(value).strip()) in BLANKS:
         return None
@@ -35,25 +34,18 @@ def count_labels(batch: Batch, position: int, most: int) -> Counter[str]:
         pairs = zip(values.tolist(), counts.tolist(), strict=True)
     found: Counter[str] = Counter()
     for value, count in pairs:
-        if (label := _label(value)) is not None:
+        if (label := label_of(value)) is not None:
             found[label] += count
             if len(found) > most:
                 break
     return found
 
 
-def in_order(labels: Iterable[str]) -> tuple[str, ...]:
-    """Numbers by value, then words by alphabet."""
-    return tuple(
-        sorted(labels, key=lambda t: (0, float(t), t) if _PLAIN_NUMBER.fullmatch(t) else (1, 0, t))
-    )
-
-
-def codes(batch: Batch, position: int, code_of: Mapping[str, int]) -> Floats:
+def codes(batch: Batch, position: int, code_of: Mapping[str, float]) -> Floats:
     """Each row's index among the labels, or NaN."""
 
     def code(value: str | float | None) -> float:
-        if (label := _label(value)) is None:
+        if (label := label_of(value)) is None:
             return np.nan
         if label not in code_of:
             raise DataError("The table changed while it was being read.")

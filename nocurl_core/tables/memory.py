@@ -45,6 +45,8 @@ def from_pandas(frame: Any, limits: Limits, want_times: bool) -> Source:
     for position, series in enumerate(columns):
         if series.dtype.name == "category":
             source.kinds[position] = "category"
+            if series.dtype.ordered:
+                source.orders[position] = series.dtype.categories.tolist()
     return source
 
 

@@ -1,5 +1,7 @@
 """Numbers written as text: decimal commas, thousands marks, currencies, missing marks."""
 
+from collections.abc import Collection, Iterable
+
 import numpy as np
 import polars as pl
 
@@ -21,8 +23,7 @@ class NumberReader:
 
     def read(self, texts: dict[int, pl.Series]) -> Floats:
         """(rows, columns): NaN where missing, and infinity where a cell is not a number."""
-        # One long series, because every Polars call has a fixed cost and tables can be wide.
-        text = pl.concat([series.alias("") for series in texts.values()]).str.strip_chars()
+        text = _end_to_end(texts.values())
         usual = self._chosen or self._source.decimal
         values = _parse(text, usual or ".").reshape(len(texts), -1)
         rows = values.shape[1]
@@ -67,6 +68,16 @@ class NumberReader:
             "If it separates thousands, set decimal to the other mark.",
         )
         return "," if "," in cell else "."
+
+
+def parse_numbers(texts: Collection[pl.Series], mark: str) -> Floats:
+    """(columns, rows), with one decimal mark for all."""
+    return _parse(_end_to_end(texts), mark).reshape(len(texts), -1)
+
+
+def _end_to_end(texts: Iterable[pl.Series]) -> pl.Series:
+    # One long series, because every Polars call has a fixed cost and tables can be wide.
+    return pl.concat([series.alias("") for series in texts]).str.strip_chars()
 
 
 def _parse(text: pl.Series, mark: str) -> Floats:

@@ -16,7 +16,7 @@ from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables import documents, labels, memory
 from nocurl_core.tables.cells import is_number
-from nocurl_core.tables.kinds import NUMBER, classify
+from nocurl_core.tables.kinds import classify
 from nocurl_core.tables.selection import Selection
 from nocurl_core.tables.source import Batch, Source, check_unique, draining, read_ahead, shorten
 from nocurl_core.tables.table import Chunk, Table, Variable
@@ -95,7 +95,9 @@ class OpenTable:
         selection = Selection(names, options, condition_column)
         self._condition = selection.condition
         wanted = range(len(names)) if every_column else selection.to_classify(want_times)
-        self.verdicts = classify(source, first, self._survey, wanted, selection.labels, want_times)
+        self.verdicts = classify(
+            source, first, self._survey, wanted, selection.labels, self._condition, want_times
+        )
         self.reasons, self._notes = selection.leave_out(self.verdicts)
         # A separator at the end of each line makes a column with no name and no values.
         self.padding = {at for at, verdict in self.verdicts.items() if verdict.kind == "padding"}
@@ -103,15 +105,15 @@ class OpenTable:
 
         skipped = self.reasons.keys() | self.padding
         self.positions = [at for at in range(len(names)) if at not in skipped]
+        levels = {at: verdict.levels for at, verdict in self.verdicts.items() if verdict.levels}
         self.variables = [
-            Variable(names[at], self.verdicts.get(at, NUMBER).levels) for at in self.positions
+            Variable(names[at], levels[at].names, levels[at].is_ordered)
+            if at in levels
+            else Variable(names[at])
+            for at in self.positions
         ]
         self.left_out = [names[at] for at in sorted(self.reasons.keys() - self.padding)]
-        self._codes = {
-            position: {label: code for code, label in enumerate(verdict.levels)}
-            for position, verdict in self.verdicts.items()
-            if verdict.levels is not None
-        }
+        self._codes = {position: found.code_of for position, found in levels.items()}
         self.conditions = [] if self._condition is None else [*self._codes.get(self._condition, ())]
 
         self._times = None

@@ -52,6 +52,7 @@ class Source:
 
     batches: called with the positions wanted, or None for all; it may give more than was asked.
     kinds: what the format itself says of a column. Its timestamps come as seconds.
+    orders: the levels, from least to most, of each category that the format says is ordered.
     decimal: the decimal mark of numbers written as text; None if the file does not show it.
     notes: by code, so that a second pass replaces a note rather than repeats it.
     """
@@ -63,6 +64,7 @@ class Source:
     decimal: str | None = "."
     sheets: list[str] = field(default_factory=list)
     notes: dict[str, Note] = field(default_factory=dict)
+    orders: dict[int, Sequence[object]] = field(default_factory=dict)
 
 
 def add_note(notes: dict[str, Note], code: str, message: str, columns: Sequence[str] = ()) -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
+from xml.parsers.expat import ExpatError
 
 from python_calamine import (
     CalamineError,
@@ -23,13 +24,16 @@ from nocurl_core.limits import Limits
 from nocurl_core.notes import Note, listing
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables.cells import decimal_shown
+from nocurl_core.tables.merged import Merge, filled_down, find_merges, is_open_document
 from nocurl_core.tables.source import Source, add_note
 from nocurl_core.tables.streams import DAMAGED, check_unpacked
 from nocurl_core.tables.text.delimited import from_text
 
-_UNREADABLE: tuple[type[Exception], ...] = (CalamineError, *DAMAGED)
+_UNREADABLE: tuple[type[Exception], ...] = (CalamineError, ExpatError, *DAMAGED)
 _TOP_ROWS = 60
 _SMALL_AREA = 10_000_000
+# What follows a cell's address if the cell holds something. One that only has a style is empty.
+_HAS_VALUE = rb"[\"'][^<>]*+(?<!/)>\s*+<(?!/)"
 
 
 def from_workbook(
@@ -45,22 +49,30 @@ def from_workbook(
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         if options.sheet is not None:
-            sheet = book.get_sheet_by_name(_named(options.sheet, names), load_merged_cells=False)
+            sheet = _load(book, _named(options.sheet, names), path)
         else:
             visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-            sheet = _first_table(book, visible or names)
+            sheet = _first_table(book, visible or names, path)
+        merges = find_merges(sheet, path)
     except _UNREADABLE as error:
         raise DataError(f"The workbook is damaged, locked or not supported: {error}") from None
     if options.sheet is None and len(names) > 1:
         message = f"Sheet {sheet.name!r} was read, of {listing(names)}. Set sheet for another."
         add_note(notes, "sheet", message)
+    if merges:
+        message = f"{len(merges):,} merged cell(s) gave their value to each row that they span."
+        add_note(notes, "merged_cells", message)
     limits.check("max_columns", sheet.width)
     top = chain.from_iterable(islice(sheet.iter_rows(), _TOP_ROWS))
     decimal = options.decimal or decimal_shown(c.strip() for c in top if isinstance(c, str)) or "."
     as_csv = options.model_copy(update={"delimiter": ";", "decimal": decimal})
-    source = from_text(partial(_csv_blocks, sheet, decimal), as_csv, limits, labels, notes)
+    source = from_text(partial(_csv_blocks, sheet, merges, decimal), as_csv, limits, labels, notes)
     source.format, source.sheets = "excel", names
     return source
+
+
+def _load(book: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=not is_open_document(path))
 
 
 def _named(wanted: str, names: list[str]) -> str:
@@ -72,11 +84,11 @@ def _named(wanted: str, names: list[str]) -> str:
     return wanted if wanted in names else by_number[wanted]
 
 
-def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+def _first_table(book: CalamineWorkbook, names: list[str], path: Path) -> CalamineSheet:
     """The first sheet that is more than a cover note, or else the first with anything in it."""
     filled = []
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = _load(book, name, path)
         if sheet.height >= 10 and sheet.width >= 2:
             return sheet
         if sheet.height:
@@ -86,7 +98,9 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     return max(filled, key=lambda sheet: sheet.height * sheet.width)
 
 
-def _csv_blocks(sheet: CalamineSheet, decimal: str, size: int) -> Iterator[bytes]:
+def _csv_blocks(
+    sheet: CalamineSheet, merges: list[Merge], decimal: str, size: int
+) -> Iterator[bytes]:
     """Numbers are written with the mark that the sheet's text cells use."""
 
     def spell(cell: object) -> object:
@@ -95,7 +109,7 @@ def _csv_blocks(sheet: CalamineSheet, decimal: str, size: int) -> Iterator[bytes
     # A sheet keeps 2026 as 2026.0, which matters only at the top, where names may stand.
     rows = (
         map(spell, row) if number < _TOP_ROWS or decimal == "," else row
-        for number, row in enumerate(sheet.iter_rows())
+        for number, row in enumerate(filled_down(sheet.iter_rows(), merges))
     )
     step = max(size // (16 * max(sheet.width, 1)), 10)
     while part := list(islice(rows, step)):
@@ -113,7 +127,7 @@ def _check_size(path: Path, limits: Limits) -> None:
             # Reading a member to its end also proves that its stated size is true.
             with archive.open(member) as stream:
                 area = _area(stream)
-            # A sheet is loaded as a full grid, out to its farthest cell.
+            # A sheet is loaded as a full grid, out to its farthest value.
             if area > max(_SMALL_AREA, member.file_size):
                 raise LimitError(
                     f"A sheet spans {area:,} cells, nearly all of them empty. "
@@ -125,10 +139,10 @@ def _area(sheet_xml: IO[bytes]) -> int:
     rows = columns = 0
     text = b""
     while piece := sheet_xml.read(2**22):
-        text = text[-32:] + piece
-        for letters in set(re.findall(rb"r=[\"']([A-Z]{1,3})[0-9]", text)):
+        text = text[-512:] + piece
+        for letters in set(re.findall(rb"r=[\"']([A-Z]{1,3})[0-9]+" + _HAS_VALUE, text)):
             number = sum((code - 64) * 26**place for place, code in enumerate(letters[::-1]))
             columns = max(columns, number)
-        deep = set(re.findall(rb"r=[\"'][A-Z]+([0-9]{3,12})", text))
+        deep = set(re.findall(rb"r=[\"'][A-Z]+([0-9]{3,12})" + _HAS_VALUE, text))
         rows = max([rows, *map(int, deep)])
     return rows * columns

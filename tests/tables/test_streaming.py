@@ -100,3 +100,21 @@ def test_an_array_imports_no_format_library():
         "assert not {'polars', 'pandas', 'pyarrow', 'chardet', 'clevercsv'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("rows", [200, ROWS])
+@pytest.mark.parametrize("label", ["", "Every site"])
+@pytest.mark.parametrize("spell", ["{:.2f}", '"{:,.2f}"'])
+def test_a_row_of_sums_is_skipped_at_any_size(rows, label, spell, save, small_batches):
+    frame = FRAME[["site", "a", "b"]][:rows].assign(row=np.arange(rows))
+    sums = ",".join(map(spell.format, frame[["a", "b", "row"]].sum()))
+    found = read(save(f"{frame.to_csv(index=False)}{label},{sums}\n"))
+    clean = read(frame)
+    assert (found.names, found.levels) == (["site", "a", "b"], clean.levels)
+    np.testing.assert_equal(found.values, clean.values)
+    assert "sums" in found.notes["footer_rows"].message
+
+
+def test_a_large_last_row_that_is_no_sum_is_kept(save, small_batches):
+    found = read(save(FRAME[["a", "b"]].to_csv(index=False) + "9999,9999\n"))
+    assert found.values[-1].tolist() == [9999, 9999]

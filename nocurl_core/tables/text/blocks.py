@@ -36,7 +36,7 @@ class Skips:
     def report(self, notes: dict[str, Note]) -> None:
         if self.blank or self.comments:
             message = f"{self.blank + self.comments:,} blank or comment line(s) were skipped."
-            add_note(notes, "blank_rows", message)
+            add_note(notes, "blank_lines", message)
         if self.short:
             message = (
                 f"{self.short:,} row(s) have fewer cells than the header, first at line "
@@ -213,16 +213,3 @@ def _drop_blank_rows(batch: Batch) -> int:
     if blank.any():
         batch.keep(~blank)
     return int(blank.sum())
-
-
-def drop_sums(batch: Batch, skips: Skips) -> None:
-    """Drop a last row that holds the sums of most columns, whatever its label."""
-    if len(batch) < 10 or not batch.slots:
-        return
-    above, last = batch.numbers[:-1], batch.numbers[-1]
-    with np.errstate(all="ignore"):
-        is_sum = np.abs(np.nansum(above, axis=0) / last - 1) < 1e-4
-    is_sum[is_sum] = np.count_nonzero(np.nan_to_num(above[:, is_sum]), axis=0) > 3
-    if is_sum.sum() > max(np.isfinite(last).sum() / 2, 1):
-        batch.keep(np.arange(len(batch)) < len(above))
-        skips.footer.append("the columns' sums")

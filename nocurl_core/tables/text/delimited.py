@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
+import numpy as np
+
 from nocurl_core.limits import Limits
 from nocurl_core.notes import Note
 from nocurl_core.read_options import ReadOptions
 from nocurl_core.tables import cells
 from nocurl_core.tables.source import Batch, Source, bytes_per_block, draining, read_ahead
-from nocurl_core.tables.text import dialect
-from nocurl_core.tables.text.blocks import BlockParser, Skips, drop_sums
+from nocurl_core.tables.text import dialect, totals
+from nocurl_core.tables.text.blocks import BlockParser, Skips
 from nocurl_core.tables.text.layout import Layout, Row, find_layout
 
 Blocks = Callable[[int], Iterator[bytes]]
@@ -38,20 +40,37 @@ def from_text(
     as_text = _needs_text(layout, decimal or ".", labels)
     parser = BlockParser(delimiter, decimal, as_text)
 
-    def batches(wanted: Sequence[int] | None) -> Iterator[Batch]:
-        skips = Skips()
+    def parse(wanted: Sequence[int] | None, skips: Skips) -> Iterator[tuple[Batch, bool]]:
+        """Each batch, and whether it is the last."""
         line = layout.skipped
-        size = bytes_per_block(len(as_text))
-        for block, is_last in _body(blocks(size), layout.skipped):
-            if is_last:
-                block = parser.without_footer(block, skips)
-            if wanted is not None and (batch := parser.peek(block, wanted)) is not None:
-                lines = len(batch)
-            else:
+        for block, is_last in _body(blocks(bytes_per_block(len(as_text))), layout.skipped):
+            batch = None if wanted is None or is_last else parser.peek(block, wanted)
+            if batch is None:
+                block = parser.without_footer(block, skips) if is_last else block
                 batch, lines = parser.parse(block, line, skips)
-            if is_last and line == layout.skipped and wanted is None:
-                drop_sums(batch, skips)
+            else:
+                lines = len(batch)
             line += lines
+            if len(batch):
+                yield batch, is_last
+
+    def ends_in_sums(last: Batch, is_only: bool) -> bool:
+        if not (is_only or totals.last_row_stands_out(last, decimal or ".")):
+            return False
+        table = [last] if is_only else (batch for batch, _ in parse(None, Skips()))
+        return totals.ends_in_sums(last, table, decimal or ".")
+
+    has_sums = None
+
+    def batches(wanted: Sequence[int] | None) -> Iterator[Batch]:
+        nonlocal has_sums
+        skips = Skips()
+        for number, (batch, is_last) in enumerate(parse(wanted, skips)):
+            if is_last and has_sums is None:
+                has_sums = ends_in_sums(batch, is_only=number == 0)
+            if is_last and has_sums:
+                batch.keep(np.arange(len(batch)) < len(batch) - 1)
+                skips.footer.append("the columns' sums")
             if len(batch):
                 yield batch
         if wanted is None:
