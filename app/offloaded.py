@@ -21,11 +21,11 @@ from app.schemas import (
     Ranking,
     RemovedEdge,
 )
-from nocurl_core.effects import Effect, total_effect
 from nocurl_core.formats import render
 from nocurl_core.limits import Limits
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.model.effects import Effect, total_effect
 from nocurl_core.result import Result
+from nocurl_core.spec.read_options import ReadOptions
 from worker.compute import Source, hiding
 from worker.problems import invalid, too_large
 
@@ -101,7 +101,7 @@ def ranking(result: bytes, rank: Callable[[Result, str], list[Effect]], name: st
 def projection(path: Path) -> bytes:
     import numpy as np
 
-    from nocurl_core.hodge import project
+    from nocurl_core.graph.hodge import project
 
     graph = _parse(Adjacency, path)
     nodes, weights = graph.nodes, np.array(graph.matrix)

@@ -8,7 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from app.schemas import JobRequest
 from app.uploads import MULTIPART
-from nocurl_core.params import Params
+from nocurl_core.spec.params import Params
 from worker.problems import Problem
 
 _REFERENCE = "#/components/schemas/{model}"

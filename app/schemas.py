@@ -4,7 +4,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from nocurl_core.effects import Effect
+from nocurl_core.model.effects import Effect
 from nocurl_core.tables.info import TableInfo
 from worker.records import Job, StoredDataset
 

@@ -8,8 +8,8 @@ from benchmarks.methods import flop, nocurl, nocurl_on_one_thread
 from benchmarks.report import Table, Target, duration
 from benchmarks.trials import try_methods
 from nocurl_core import learn_dag
-from nocurl_core.cpdag import equivalence_class
-from nocurl_core.metrics import errors, graph_of, pair_f1
+from nocurl_core.graph.equivalence import equivalence_class
+from nocurl_core.graph.metrics import errors, graph_of, pair_f1
 
 
 def bootstrap(setup):

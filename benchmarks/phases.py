@@ -9,8 +9,8 @@ from benchmarks import datasets
 from benchmarks.methods import nocurl
 from benchmarks.report import Table
 from benchmarks.trials import try_methods
-from nocurl_core.descent.problem import Graph
-from nocurl_core.refined import fit, pricing
+from nocurl_core.discover.descent.problem import Graph
+from nocurl_core.discover.refined import fit, pricing
 
 
 def phases(setup):

@@ -20,7 +20,7 @@ from benchmarks.trials import (
     try_methods,
 )
 from nocurl_core import learn_dag
-from nocurl_core.cpdag import equivalence_class
+from nocurl_core.graph.equivalence import equivalence_class
 from nocurl_core.simulate import additive_problem, mixed_problem
 
 _PUBLIC = ["sachs_obs", "light_tunnel", "syntren_01", "syntren_02", "syntren_03"]

@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.methods import Method
 from benchmarks.report import Table, Target, duration
 from nocurl_core import Result, project
-from nocurl_core.cpdag import equivalence_class
-from nocurl_core.metrics import errors, graph_of, pair_f1
+from nocurl_core.graph.equivalence import equivalence_class
+from nocurl_core.graph.metrics import errors, graph_of, pair_f1
 
 # Nothing is tuned on the seeds from here on.
 FIRST_FINAL_SEED = 1000

@@ -8,10 +8,11 @@ from nocurl_core.version import __version__
 
 if TYPE_CHECKING:
     from nocurl_core.estimator import NoCurl as NoCurl
-    from nocurl_core.hodge import project
+    from nocurl_core.graph.hodge import from_flow, project, to_flow
     from nocurl_core.learn import learn_dag
-    from nocurl_core.params import Params
-    from nocurl_core.result import Edge, Result
+    from nocurl_core.result import Result
+    from nocurl_core.spec.params import Params
+    from nocurl_core.spec.result import Edge
 
 # NoCurl is not listed, because a star import must work without scikit-learn.
 __all__ = [
@@ -21,18 +22,22 @@ __all__ = [
     "Params",
     "Result",
     "__version__",
+    "from_flow",
     "learn_dag",
     "project",
+    "to_flow",
 ]
 
 # Loaded on first use, so that `nocurl --help` imports no numeric library.
 _MODULE_OF = {
-    "Edge": "result",
+    "Edge": "spec.result",
     "NoCurl": "estimator",
-    "Params": "params",
+    "Params": "spec.params",
     "Result": "result",
+    "from_flow": "graph.hodge",
     "learn_dag": "learn",
-    "project": "hodge",
+    "project": "graph.hodge",
+    "to_flow": "graph.hodge",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import narwhals.dependencies
 
 from nocurl_core.learn import learn_dag
-from nocurl_core.params import Params, parse_params
+from nocurl_core.spec.params import Params, parse_params
 
 try:
     from sklearn.base import BaseEstimator

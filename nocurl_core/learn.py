@@ -1,4 +1,4 @@
-"""From a table to its graph: read, learn, describe."""
+"""From a table to its graph: read, describe, arrange, measure, search, fit, report."""
 
 from functools import partial
 from pathlib import Path
@@ -7,26 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from nocurl_core.blas import one_blas_thread
-from nocurl_core.bootstrap import Part, resample, with_confidence
-from nocurl_core.clock import Clock
-from nocurl_core.descent.problem import Rule
-from nocurl_core.edges import EdgeWriter
+from nocurl_core.data import remarks
+from nocurl_core.data.context.arrange import arrange
+from nocurl_core.data.dataset import Dataset
+from nocurl_core.data.describe import describe
+from nocurl_core.data.rows import table_rows
+from nocurl_core.discover.bootstrap import resample
+from nocurl_core.discover.found import search_published, search_refined
+from nocurl_core.discover.rules import rules_for
 from nocurl_core.errors import DataError, ParameterError
-from nocurl_core.fitted import Fitted, fit_published, fit_refined
-from nocurl_core.hodge import potential_of
 from nocurl_core.limits import Limits
-from nocurl_core.moments import remarks
-from nocurl_core.moments.dataset import Dataset
-from nocurl_core.moments.lags import with_lags
-from nocurl_core.moments.rows import table_rows
-from nocurl_core.notes import Note, listing
-from nocurl_core.params import Params, parse_params
-from nocurl_core.progress import ProgressCallback
+from nocurl_core.model.confidence import Part, with_confidence
+from nocurl_core.model.edges import EdgeWriter
+from nocurl_core.model.report import report
+from nocurl_core.numerics.blas import one_blas_thread
+from nocurl_core.numerics.clock import Clock, ProgressCallback
 from nocurl_core.result import Result
-from nocurl_core.rules import apply_rules
+from nocurl_core.spec.notes import Note, listing
+from nocurl_core.spec.params import Params, parse_params
+from nocurl_core.spec.result import ResultData
 from nocurl_core.tables.reader import open_table
-from nocurl_core.version import __version__
+from nocurl_core.tables.table import Table
 
 
 def learn_dag(
@@ -50,7 +51,7 @@ def learn_dag(
     """
     parsed = parse_params(params)
     part = _learn(data, parsed, range(parsed.bootstrap), progress, threads, limits)
-    return with_confidence([part]) if parsed.bootstrap else part.result
+    return _answering(with_confidence([part]) if parsed.bootstrap else part.result)
 
 
 def learn_part(
@@ -69,7 +70,11 @@ def learn_part(
 
 def join_parts(parts: list[dict[str, Any]]) -> Result:
     """What `learn_dag` returns, from parts that cover its resamples in order."""
-    return with_confidence([Part.model_validate(part) for part in parts])
+    return _answering(with_confidence([Part.model_validate(part) for part in parts]))
+
+
+def _answering(data: ResultData) -> Result:
+    return Result.model_construct(**dict(data))
 
 
 def warm_up() -> None:
@@ -94,32 +99,47 @@ def _learn(
     if threads is not None and threads < 1:
         raise ParameterError("threads must be at least 1.")
     clock = Clock(progress, params.time_limit, fit_share=1 / (1 + len(resamples) / 3))
+    limits = limits or Limits()
     # Overflow and 0/0 arise only in columns that the survey then sets aside.
     with one_blas_thread(), np.errstate(all="ignore"):
         with clock.phase("read", until=0.2):
-            dataset, left_out = _read(data, params, limits or Limits(), clock)
-            rule = apply_rules(dataset, params, left_out)
-        method = fit_published if params.method == "paper" else fit_refined
-        fitted = method(dataset, rule, params, clock)
+            table, on_reading = _read(data, params, limits)
+            described = describe(table_rows(table, params.interventions), params)
+            arranged = arrange(table, described, params, limits)
+            dataset = Dataset(arranged, clock.is_over)
+            rules = rules_for(dataset, params, table.left_out)
+        search = search_published if params.method == "paper" else search_refined
+        found = search(dataset, rules.rule, params, clock)
         with clock.phase("fit", until=1.0):
-            result = _describe(dataset, rule, fitted, params, clock)
-        found = []
+            notes = [*table.notes, *on_reading, *described.notes, *arranged.notes, *rules.notes]
+            notes += remarks.on_size(dataset.names, dataset.rows)
+            result = report(dataset, rules, found, params, notes, clock)
+        drawn = []
         if resamples:
             with clock.phase("bootstrap") as should_stop:
-                found = resample(dataset, fitted, params, resamples, threads, should_stop)
+                writer = EdgeWriter(dataset, found)
+                drawn = resample(
+                    dataset,
+                    found,
+                    lambda moments: writer.slopes(moments, found.weigh(moments)),
+                    params,
+                    resamples,
+                    threads,
+                    should_stop,
+                )
     result.diagnostics["seconds"] = clock.seconds
-    return Part(result=result, resamples=found)
+    return Part(result=result, resamples=drawn)
 
 
-def _read(data: Any, params: Params, limits: Limits, clock: Clock) -> tuple[Dataset, list[str]]:
+def _read(data: Any, params: Params, limits: Limits) -> tuple[Table, list[Note]]:
     labels = params.interventions.column if params.interventions else None
     open_as = partial(
         open_table, data, limits=limits, condition_column=labels, want_times=params.lags > 0
     )
     table = open_as(params)
     notes: list[Note] = []
-    is_published = params.method == "paper"
-    if is_published and (texts := [v.name for v in table.variables if v.levels is not None]):
+    texts = [variable.name for variable in table.variables if variable.levels is not None]
+    if params.method == "paper" and texts:
         numbers = [variable.name for variable in table.variables if variable.levels is None]
         message = f"Method 'paper' takes only numbers, so these are left out: {listing(texts)}."
         notes.append(Note(code="category_left_out", columns=texts, message=message))
@@ -129,51 +149,4 @@ def _read(data: Any, params: Params, limits: Limits, clock: Clock) -> tuple[Data
     if not table.variables:
         reasons = " ".join(note.message for note in table.notes)
         raise DataError(f"A graph needs at least two columns, but none is usable. {reasons}")
-    rows = table_rows(table, params.interventions)
-    if params.lags:
-        rows, lag_notes = with_lags(table, rows, params.lags, limits.max_columns)
-        notes += lag_notes
-    dataset = Dataset(rows, len(table.variables), clock.is_over, keep_wild_cells=is_published)
-    on_rows = remarks.on_rows(dataset.names, dataset.sample, dataset.rows, params.lags)
-    dataset.notes = [*table.notes, *notes, *dataset.notes, *on_rows]
-    return dataset, table.left_out
-
-
-def _describe(dataset: Dataset, rule: Rule, fitted: Fitted, params: Params, clock: Clock) -> Result:
-    names, notes = dataset.names, dataset.notes
-    regression = fitted.weigh(fitted.moments)
-    edges = EdgeWriter(dataset, fitted).edges(regression, rule)
-    potential = potential_of(len(names), regression.parents, regression.children)
-    if clock.ran_out:
-        message = (
-            f"The time limit of {params.time_limit:g} s was reached; this is the best graph so far."
-        )
-        notes.append(Note(code="time_limit", message=message))
-    elif not fitted.diagnostics["converged"]:
-        notes.append(
-            Note(code="not_converged", message="The optimiser stopped before it converged.")
-        )
-    if not edges:
-        bar = (
-            "has a weight above the threshold"
-            if params.method == "paper"
-            else "stands out from noise"
-        )
-        notes.append(Note(code="no_edges", message=f"No edges were drawn: none {bar}."))
-    levels = {v.name: list(v.levels) for v in dataset.basis.variables if v.levels is not None}
-    scales = zip(names, np.where(dataset.basis.is_idle, 0, dataset.scales).tolist(), strict=True)
-    return Result(
-        nodes=names,
-        edges=edges,
-        order=[names[node] for node in np.argsort(potential, kind="stable")],
-        potential=dict(zip(names, potential.tolist(), strict=True)),
-        rows_used=dataset.rows,
-        notes=notes,
-        params=params.to_dict(),
-        diagnostics=fitted.diagnostics
-        | {
-            "scales": {name: scale for name, scale in scales if len(levels.get(name, ())) <= 2},
-            "version": __version__,
-        },
-        levels=levels or None,
-    )
+    return table, notes

@@ -1,135 +1,32 @@
-"""The learned graph, as Python, the command line and HTTP all return it."""
+"""A result, with the questions that it answers. Each loads its code when it is first asked."""
 
 from html import escape
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field
-
-from nocurl_core.notes import Note
+from nocurl_core.spec.result import ResultData
 
 if TYPE_CHECKING:
-    import networkx
-
-    from nocurl_core.arrays import Floats
-    from nocurl_core.effects import Effect
-
-_MOST_EDGES_SHOWN = 20
+    from nocurl_core.model.effects import Effect
 
 
-def _optional(description: str) -> Any:
-    """A field that the JSON carries only when it has a value."""
-    return Field(None, description=description, exclude_if=lambda value: value is None)
-
-
-class Curve(BaseModel):
-    """What the source adds to the target at each x, the target's other causes held fixed."""
-
-    x: list[float] | list[str] = Field(description="Values of the source, or its levels.")
-    y: list[float] = Field(description="In the target's units; 0 is the target's mean.")
-
-
-class Edge(BaseModel):
-    """A direct effect of `source` on `target`."""
-
-    source: str
-    target: str
-    weight: float | None = Field(
-        description="The coefficient in the data's units; null for a curve or for many levels."
-    )
-    strength: float = Field(description="Unit-free, from 0 to 1.")
-    oriented: bool = Field(description="False if the reverse direction fits equally well.")
-    imposed: bool | None = _optional("True if the knowledge requires the edge.")
-    slope: float | None = _optional("A curve's average slope over the data.")
-    curve: Curve | None = _optional("The shape of a curved edge, or the effect of each level.")
-    confidence: float | None = _optional("The share of resamples that join the pair.")
-    direction_confidence: float | None = _optional(
-        "Of the resamples that join the pair, the share with this direction; open counts half."
-    )
-    weight_interval: tuple[float, float] | None = _optional("95% interval of weight or slope.")
-
-    def attributes(self) -> dict[str, float | bool | None]:
-        """The edge's plain values, for the formats that hold no lists."""
-        low, high = self.weight_interval or (None, None)
-        return {
-            "weight": self.weight,
-            "strength": self.strength,
-            "oriented": self.oriented,
-            "imposed": self.imposed,
-            "slope": self.slope,
-            "confidence": self.confidence,
-            "direction_confidence": self.direction_confidence,
-            "weight_low": low,
-            "weight_high": high,
-        }
-
-    def __str__(self) -> str:
-        arrow = "→" if self.oriented else "—"
-        weight = "" if self.weight is None else f"weight {self.weight:.3g}, "
-        return f"{self.source} {arrow} {self.target} ({weight}strength {self.strength:.2f})"
-
-
-class AbsentEdge(BaseModel):
-    """A pair that resamples often join and the graph does not."""
-
-    source: str
-    target: str
-    confidence: float
-    direction_confidence: float
-
-
-class Result(BaseModel):
+class Result(ResultData):
     """A DAG over a table's columns."""
-
-    nodes: list[str]
-    edges: list[Edge]
-    order: list[str] = Field(description="A topological order: causes before effects.")
-    potential: dict[str, float] = Field(description="Rises along every edge.")
-    rows_used: int
-    notes: list[Note] = []
-    params: dict[str, Any] = {}
-    diagnostics: dict[str, Any] = {}
-    levels: dict[str, list[str]] | None = _optional(
-        "The levels of each category. With two, a weight counts the first as 0, the second as 1."
-    )
-    absent_edges: list[AbsentEdge] | None = _optional("Frequent in resamples, not in the graph.")
-    resampled_weights: list[list[float] | None] | None = _optional(
-        "For each edge, its weight or slope in each resample; effects take intervals from these."
-    )
-
-    @property
-    def adjacency(self) -> "Floats":
-        """Entry [i, j] is the weight of nodes[i] → nodes[j]; the strength where that is null."""
-        import numpy as np
-
-        index = {name: position for position, name in enumerate(self.nodes)}
-        matrix = np.zeros((len(index), len(index)))
-        for edge in self.edges:
-            value = edge.strength if edge.weight is None else edge.weight
-            matrix[index[edge.source], index[edge.target]] = value
-        return matrix
-
-    @property
-    def unconnected(self) -> list[str]:
-        """The nodes that have no edge."""
-        joined = {end for edge in self.edges for end in (edge.source, edge.target)}
-        return [node for node in self.nodes if node not in joined]
 
     def effect(self, source: str, target: str) -> "Effect":
         """The total effect on `target` of one unit more of `source`, in the data's units."""
-        from nocurl_core.effects import total_effect
+        from nocurl_core.model.effects import total_effect
 
         return total_effect(self, source, target)
 
     def drivers(self, target: str) -> "list[Effect]":
         """The total effects on `target`, the most important first."""
-        from nocurl_core.effects import rank_drivers
+        from nocurl_core.model.effects import rank_drivers
 
         return rank_drivers(self, target)
 
     def consequences(self, source: str) -> "list[Effect]":
         """The total effects of `source`, the most important first."""
-        from nocurl_core.effects import rank_consequences
+        from nocurl_core.model.effects import rank_consequences
 
         return rank_consequences(self, source)
 
@@ -139,56 +36,6 @@ class Result(BaseModel):
 
         return render(self, format)
 
-    def edge_columns(self) -> dict[str, list[Any]]:
-        """The edges by column. Beyond the first five, a column is there if some edge has it."""
-        rows = [{"source": e.source, "target": e.target, **e.attributes()} for e in self.edges]
-        names = ["source", "target", "weight", "strength", "oriented"]
-        for name in rows[0] if rows else ():
-            if name not in names and any(row[name] is not None for row in rows):
-                names.append(name)
-        return {name: [row[name] for row in rows] for name in names}
-
-    def to_frame(self, library: Literal["polars", "pandas"] = "polars") -> Any:
-        """The edges as a dataframe, with the columns of `edge_columns`."""
-        return import_module(library).DataFrame(self.edge_columns())
-
-    def to_networkx(self) -> "networkx.DiGraph":
-        """The DAG with every node, its `potential`, and the `attributes` that each edge has."""
-        import networkx
-
-        graph = networkx.DiGraph()
-        graph.add_nodes_from((node, {"potential": self.potential[node]}) for node in self.nodes)
-        for edge in self.edges:
-            known = {name: value for name, value in edge.attributes().items() if value is not None}
-            graph.add_edge(edge.source, edge.target, **known)
-        return graph
-
-    def to_dict(self) -> dict[str, Any]:
-        """The result as JSON data."""
-        return self.model_dump(mode="json")
-
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Self:
-        """The inverse of `to_dict`."""
-        return cls.model_validate(data)
-
-    def summary(self) -> str:
-        """The size of the graph, in a line."""
-        summary = f"{_count(len(self.nodes), 'variable')}, {_count(len(self.edges), 'edge')}"
-        if open_count := sum(not edge.oriented for edge in self.edges):
-            summary += f" ({open_count:,} of open direction)"
-        return f"{summary}, from {_count(self.rows_used, 'row')}"
-
-    def __repr__(self) -> str:
-        return f"<Result: {self.summary()}>"
-
-    def __str__(self) -> str:
-        strongest = sorted(self.edges, key=lambda edge: -edge.strength)[:_MOST_EDGES_SHOWN]
-        lines = [self.summary(), *(f"  {edge}" for edge in strongest)]
-        if len(self.edges) > len(strongest):
-            lines.append(f"  and {_count(len(self.edges) - len(strongest), 'weaker edge')}")
-        return "\n".join([*lines, *(f"Note: {note.message}" for note in self.notes)])
-
     def _repr_svg_(self) -> str:
         return self.export("svg")
 
@@ -197,7 +44,3 @@ class Result(BaseModel):
         svg = self.export("svg").replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
         notes = "".join(f"<li>{escape(note.message)}</li>" for note in self.notes)
         return f"<div>{svg}<ul>{notes}</ul></div>"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from nocurl_core.arrays import Bools, Floats
+from nocurl_core.numerics.arrays import Bools, Floats
 
 Graph = TypeVar("Graph", Bools, Floats)
 Kind = Literal["er", "sf"]

@@ -1,5 +1,7 @@
 import os
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -25,3 +27,12 @@ def missing():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
     return stop
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    """The functions of the programs that define the problems and the baseline."""
+    names = {}
+    for program in ("simulate.py", "textbook_nocurl.py"):
+        names |= runpy.run_path(str(shared / "reference" / program))
+    return SimpleNamespace(**names)

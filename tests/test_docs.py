@@ -11,7 +11,7 @@ import pytest
 from benchmarks.service_stack import Stack
 from nocurl_core.example import example_csv
 from nocurl_core.learn import warm_up
-from nocurl_core.params import Params
+from nocurl_core.spec.params import Params
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from nocurl_core.progress import Progress
+from nocurl_core.numerics.clock import Progress
 from worker import compute
 from worker.blobs import BlobOutageError
 from worker.child import Allowance, Child, ChildLostError

@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar, cast
 
 import psutil
 
-from nocurl_core.progress import Progress
+from nocurl_core.numerics.clock import Progress
 from worker.problems import ProblemError
 from worker.records import new_id
 

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from nocurl_core.errors import DataError, LimitError, ParameterError
-from nocurl_core.progress import Progress
+from nocurl_core.numerics.clock import Progress
 from worker.blobs import BlobOutageError
 from worker.problems import ProblemError, disk_full, trace_of
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from app.cli.display import say
 from nocurl_core.formats.spelling import printable
-from nocurl_core.progress import Progress, ProgressCallback
+from nocurl_core.numerics.clock import Progress, ProgressCallback
 
 _SECONDS_BEFORE_BAR = 0.7
 _SECONDS_BETWEEN_FRAMES = 0.1

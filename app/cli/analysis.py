@@ -10,13 +10,13 @@ from app.cli import display
 from app.cli.activity import announce_compilation, show_progress
 from app.cli.files import Output, open_input, read_saved_result
 from app.cli.flags import Given, with_flags
-from nocurl_core.effects import Effect
 from nocurl_core.errors import DataError, ParameterError, suggest
 from nocurl_core.example import example_csv
 from nocurl_core.formats import FORMATS
-from nocurl_core.params import Params, parse_params
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.model.effects import Effect
 from nocurl_core.result import Result
+from nocurl_core.spec.params import Params, parse_params
+from nocurl_core.spec.read_options import ReadOptions
 
 _GRAPH_EXTENSIONS = {"table": "txt"} | {name: each.extension for name, each in FORMATS.items()}
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NoReturn
 
 from rich.cells import cell_len
 
-from nocurl_core.effects import Effect
 from nocurl_core.formats.spelling import printable
-from nocurl_core.notes import Note
-from nocurl_core.result import Edge, Result
+from nocurl_core.model.effects import Effect
+from nocurl_core.result import Result
+from nocurl_core.spec.notes import Note
+from nocurl_core.spec.result import Edge
 
 if TYPE_CHECKING:
     from nocurl_core.tables.info import TableInfo

@@ -10,7 +10,7 @@ from app import offloaded, openapi
 from app.schemas import Dataset, Page, Sample
 from app.service import CurrentService, Cursor, Id, Owner, PageSize
 from app.uploads import received
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.read_options import ReadOptions
 from worker.compute import Source
 from worker.problems import ProblemError
 from worker.records import StoredDataset

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends, Query, Response
 from app import offloaded
 from app.schemas import Adjacency, NodeLink, Order, Ranking
 from app.service import CurrentService, Id, Owner, Service
-from nocurl_core.effects import Effect, rank_consequences, rank_drivers
 from nocurl_core.formats import FORMATS
+from nocurl_core.model.effects import Effect, rank_consequences, rank_drivers
 from nocurl_core.result import Result
 
 router = APIRouter(tags=["results"])

@@ -14,8 +14,8 @@ from app.routes.jobs import Wait
 from app.schemas import JobRequest
 from app.service import CurrentService, Owner, Service
 from app.uploads import MULTIPART, Upload, media_type_of, received
-from nocurl_core.params import parse_params
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.params import parse_params
+from nocurl_core.spec.read_options import ReadOptions
 from worker.problems import ProblemError, not_found
 from worker.records import ID_PATTERN, Job
 from worker.store.database import OUTAGE

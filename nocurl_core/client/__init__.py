@@ -19,9 +19,9 @@ from nocurl_core.client.errors import (
 )
 from nocurl_core.client.replies import Dataset, Job
 from nocurl_core.client.upload import open_upload
-from nocurl_core.params import parse_params
-from nocurl_core.progress import Progress, ProgressCallback
+from nocurl_core.numerics.clock import Progress, ProgressCallback
 from nocurl_core.result import Result
+from nocurl_core.spec.params import parse_params
 
 __all__ = [
     "Client",

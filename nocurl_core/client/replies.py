@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from nocurl_core.client.errors import NotFound, ServiceError, Unauthorized, Unavailable
 from nocurl_core.errors import DataError, LimitError, ParameterError
-from nocurl_core.notes import Note
+from nocurl_core.spec.notes import Note
 
 PASSING_STATUSES = (429, 502, 503, 504)
 

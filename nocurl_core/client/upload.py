@@ -37,7 +37,7 @@ def _as_frame(data: Any, keep_time_index: bool) -> "pl.LazyFrame":
     import polars as pl
 
     from nocurl_core.limits import Limits
-    from nocurl_core.read_options import ReadOptions
+    from nocurl_core.spec.read_options import ReadOptions
     from nocurl_core.tables.reader import open_source
     from nocurl_core.tables.source import check_unique
 

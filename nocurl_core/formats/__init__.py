@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.formats import drawing, graphs, text
-from nocurl_core.result import Result
+from nocurl_core.spec.result import ResultData
 
 
 class Format(NamedTuple):
@@ -13,7 +13,7 @@ class Format(NamedTuple):
 
     media_type: str
     extension: str
-    write: Callable[[Result], str]
+    write: Callable[[ResultData], str]
 
 
 FORMATS = {
@@ -29,7 +29,7 @@ FORMATS = {
 }
 
 
-def render(result: Result, format: str) -> str:
+def render(result: ResultData, format: str) -> str:
     """The result as the text of a file in one of `FORMATS`."""
     if format not in FORMATS:
         raise ParameterError(

@@ -6,17 +6,17 @@ import re
 from typing import Any
 
 from nocurl_core.formats.spelling import CONTROL, respell
-from nocurl_core.result import Result
+from nocurl_core.spec.result import ResultData
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
-def to_json(result: Result) -> str:
+def to_json(result: ResultData) -> str:
     """Everything in the result."""
     return result.model_dump_json() + "\n"
 
 
-def to_csv(result: Result) -> str:
+def to_csv(result: ResultData) -> str:
     """A row for each edge, then a row with no target for each unconnected node."""
     columns = result.edge_columns()
     out = io.StringIO()
@@ -34,7 +34,7 @@ def _cell(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def to_dagitty(result: Result) -> str:
+def to_dagitty(result: ResultData) -> str:
     """A plain DAG: pgmpy and DoWhy take no undirected edges, and pgmpy no escapes in names."""
     names = respell(result.nodes, rf"""{CONTROL}|["\\]|^'|[',]$""")
     nodes = [f'"{name}"' for name in names.values()]
@@ -42,7 +42,7 @@ def to_dagitty(result: Result) -> str:
     return "\n".join(["dag {", *nodes, *edges, "}", ""])
 
 
-def to_tetrad(result: Result) -> str:
+def to_tetrad(result: ResultData) -> str:
     """Tetrad's text graph. It has no quoting, so a key at the end gives each respelt name."""
     names = respell(result.nodes, rf"{CONTROL}|[\s,;]|^\(|(?<=^Nodes):$")
     edges = [

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
 from nocurl_core.errors import ParameterError
-from nocurl_core.lag_names import split_lags
 from nocurl_core.limits import Limits
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.numerics.arrays import Floats
+from nocurl_core.spec.lag_names import split_lags
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.cells import BLANKS, MISSING
 from nocurl_core.tables.info import ColumnInfo, TableInfo
 from nocurl_core.tables.kinds import NUMBER

@@ -9,7 +9,7 @@ import numpy as np
 
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import documents, memory
 from nocurl_core.tables.source import Batch, Source, rows_per_batch
 from nocurl_core.tables.streams import DAMAGED, TextFile, unpacked

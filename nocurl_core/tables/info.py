@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from nocurl_core.notes import Note
+from nocurl_core.spec.notes import Note
 
 
 class ColumnInfo(BaseModel):

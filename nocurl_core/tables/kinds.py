@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables import cells
 from nocurl_core.tables.labels import count_labels
 from nocurl_core.tables.levels import Levels, as_written, evident_levels

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
 from nocurl_core.errors import DataError
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables.cells import BLANKS
 from nocurl_core.tables.source import Batch
 

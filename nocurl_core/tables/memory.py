@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables.source import Batch, Kind, Source, generated_names, rows_per_batch
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import polars as pl
 
-from nocurl_core.arrays import Floats
 from nocurl_core.errors import DataError
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables import cells
 from nocurl_core.tables.source import Source, add_note, shorten
 

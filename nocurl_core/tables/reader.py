@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
 from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.limits import Limits
-from nocurl_core.notes import Note
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.numerics.arrays import Floats
+from nocurl_core.spec.notes import Note
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import documents, labels, memory
 from nocurl_core.tables.cells import is_number
 from nocurl_core.tables.kinds import classify

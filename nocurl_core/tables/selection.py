@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from nocurl_core.errors import DataError, ParameterError, suggest
-from nocurl_core.notes import Note, listing
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.notes import Note, listing
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.kinds import MOST_LABELS, MOST_LEVELS, Verdict
 
 _REASONS = {

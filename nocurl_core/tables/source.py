@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from nocurl_core.arrays import Bools, Floats, Ints
 from nocurl_core.errors import DataError
-from nocurl_core.notes import Note, listing
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.spec.notes import Note, listing
 
 if TYPE_CHECKING:
     import polars as pl

@@ -15,7 +15,7 @@ from isal import igzip, igzip_lib
 
 from nocurl_core.errors import DataError, LimitError
 from nocurl_core.limits import Limits
-from nocurl_core.notes import Note
+from nocurl_core.spec.notes import Note
 from nocurl_core.tables.source import add_note
 
 DAMAGED: tuple[type[Exception], ...] = (

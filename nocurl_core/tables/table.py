@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from nocurl_core.arrays import Floats, Ints
-from nocurl_core.notes import Note
+from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.spec.notes import Note
 
 
 @dataclass(frozen=True)

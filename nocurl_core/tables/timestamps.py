@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import polars as pl
 
-from nocurl_core.arrays import Floats
 from nocurl_core.errors import DataError
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables import cells
 from nocurl_core.tables.kinds import EPOCH_UNITS, is_compact_date
 from nocurl_core.tables.source import Batch, Source, add_note, shorten

@@ -21,8 +21,8 @@ from python_calamine import (
 
 from nocurl_core.errors import DataError, LimitError, ParameterError, suggest
 from nocurl_core.limits import Limits
-from nocurl_core.notes import Note, listing
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.notes import Note, listing
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.cells import decimal_shown
 from nocurl_core.tables.merged import Merge, filled_down, find_merges, is_open_document
 from nocurl_core.tables.source import Source, add_note

@@ -3,7 +3,7 @@
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
-from nocurl_core.result import Edge, Result
+from nocurl_core import Edge, Result
 
 AWKWARD_NAMES = [
     "a:b",

@@ -13,7 +13,7 @@ from app.cli import activity, main
 from nocurl_core import Params, __version__
 from nocurl_core.example import EXAMPLE_EDGES
 from nocurl_core.formats import FORMATS
-from nocurl_core.progress import Progress
+from nocurl_core.numerics.clock import Progress
 from tests.faces.graphs import edge, graph
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nocurl_core.notes import Note
+from nocurl_core.spec.notes import Note
 from tests.faces.graphs import edge, graph
 
 

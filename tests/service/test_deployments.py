@@ -11,8 +11,8 @@ import pytest
 from benchmarks.service_servers import LOOPBACK, Process, SeaweedFS, find_program, wait_for
 from benchmarks.service_stack import NOCURL, untimed
 from nocurl_core import Result
-from nocurl_core.cpdag import equivalence_class
-from nocurl_core.metrics import errors, graph_of
+from nocurl_core.graph.equivalence import equivalence_class
+from nocurl_core.graph.metrics import errors, graph_of
 from tests.service.support import TABLE, WAIT, problem
 
 ROOT = Path(__file__).parents[2]

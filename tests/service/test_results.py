@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from nocurl_core import Result
-from nocurl_core.effects import rank_consequences, rank_drivers, total_effect
 from nocurl_core.formats import FORMATS, render
+from nocurl_core.model.effects import rank_consequences, rank_drivers, total_effect
 from tests.service.support import TABLE, problem
 
 

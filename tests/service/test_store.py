@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nocurl_core import Params
-from nocurl_core.progress import Progress
+from nocurl_core.numerics.clock import Progress
 from worker.attempt import split_resamples
 from worker.records import StoredDataset, new_id
 from worker.settings import Settings

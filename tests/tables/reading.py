@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.reader import open_table
 from nocurl_core.tables.table import Table
 

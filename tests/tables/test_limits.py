@@ -77,7 +77,7 @@ BOMBS = {
 CAPPED = """
 import os, sys, threading, time, psutil
 from nocurl_core.errors import DataError
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.describe import describe
 
 def cap():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from nocurl_core.errors import DataError
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import frames
 from nocurl_core.tables.describe import describe, sample_rows
 from tests.tables.reading import noise, read

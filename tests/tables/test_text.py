@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from nocurl_core.errors import DataError, ParameterError
-from nocurl_core.params import parse_params
+from nocurl_core.spec.params import parse_params
 from tests.tables.reading import lines, noise, read
 
 VALUES = noise()

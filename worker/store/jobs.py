@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, RowMapping, bindparam, delete, exc, func, insert, select, update
 
-from nocurl_core.params import Params
+from nocurl_core.spec.params import Params
 from worker.problems import Problem, ProblemError, not_found
 from worker.records import Job, JobProgress, State, StoredDataset, new_id
 from worker.store.database import Database

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from nocurl_core.progress import Progress
+from nocurl_core.numerics.clock import Progress
 from worker.problems import Problem, ProblemError
 from worker.records import State, new_id
 from worker.store.database import Database

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from nocurl_core.arrays import Ints
 from nocurl_core.errors import DataError
-from nocurl_core.notes import Note
+from nocurl_core.numerics.arrays import Ints
+from nocurl_core.spec.notes import Note
 from nocurl_core.tables import cells
 from nocurl_core.tables.frames import to_batch
 from nocurl_core.tables.source import Batch, add_note, shorten

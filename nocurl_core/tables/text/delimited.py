@@ -7,8 +7,8 @@ from itertools import chain, islice
 import numpy as np
 
 from nocurl_core.limits import Limits
-from nocurl_core.notes import Note
-from nocurl_core.read_options import ReadOptions
+from nocurl_core.spec.notes import Note
+from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import cells
 from nocurl_core.tables.source import Batch, Source, bytes_per_block, draining, read_ahead
 from nocurl_core.tables.text import dialect, totals

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nocurl_core.errors import DataError, ParameterError
-from nocurl_core.notes import Note
+from nocurl_core.spec.notes import Note
 from nocurl_core.tables.cells import is_missing, is_number, is_timestamp
 from nocurl_core.tables.source import add_note, generated_names, shorten
 from nocurl_core.tables.text.dialect import is_comment, usual_width

@@ -1,0 +1,180 @@
+"""Turn a node's values into the columns that stand for it in the covariance."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.data.scales import to_scale
+from nocurl_core.errors import LimitError
+from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.jit import hot_kernel
+from nocurl_core.spec.schema import Column
+
+# The entries of all covariances of one fit, 2 GiB of them.
+MOST_ENTRIES = 2**28
+_GRID = 65
+# Splines form terms from slow to quick, so that a gentle curve pays for few columns.
+_SPLINE_TERMS = (0, 2, 4, 7)
+MOST_SPLINES = _SPLINE_TERMS[-1]
+
+
+class Splines(NamedTuple):
+    """Smooth functions of one variable, tabulated as (grid,) and (functions, grid).
+
+    Over the data they are uncorrelated with each other and with the variable.
+    """
+
+    grid: Floats
+    table: Floats
+
+    def at(self, x: Floats) -> Floats:
+        place = np.interp(x, self.grid, np.arange(len(self.grid)))
+        cell = np.fmin(place, len(self.grid) - 2).astype(np.intp)
+        slopes = np.diff(self.table, axis=1)
+        values: Floats = self.table.take(cell, axis=1) + slopes.take(cell, axis=1) * (place - cell)
+        return values
+
+    def mean_slopes(self, x: Floats) -> Floats:
+        """Each function's slope, averaged over the values `x`."""
+        counts, _ = np.histogram(x[~np.isnan(x)], self.grid)
+        slopes: Floats = np.diff(self.table) / np.diff(self.grid) @ counts / counts.sum()
+        return slopes
+
+
+def splines_of(x: Floats) -> Splines | None:
+    """The cubic splines nearest to cosines of rising pace; None for fewer than three values.
+
+    Knots and cosines follow a scale that is half rank and half value: ranks put detail where the
+    data are, and values keep the tails from being flat.
+    """
+    x = np.sort(x[~np.isnan(x)])
+    span = x[-1] - x[0]
+    distinct, counts = np.unique(x, return_counts=True)
+    if len(distinct) < 3:
+        return None
+    ranks = np.cumsum(counts) - counts / 2
+    scale = ((ranks - ranks[0]) / (ranks[-1] - ranks[0]) + (distinct - x[0]) / span) / 2
+    grid = distinct
+    if len(distinct) > _GRID:
+        grid = np.interp(np.linspace(0, 1, _GRID), scale, distinct)
+    frequencies = np.arange(min(MOST_SPLINES + 2, len(grid)))
+    table = np.cos(np.pi * np.outer(frequencies, np.interp(grid, distinct, scale)))
+    line = (grid - x[0]) / span
+    if len(grid) > len(table):
+        knots = np.interp(
+            np.linspace(0, 1, len(table) - 2)[:-1], np.linspace(0, 1, len(grid)), line
+        )
+        splines = np.vstack(
+            [line ** np.arange(3)[:, None], np.maximum(line - knots[:, None], 0) ** 3]
+        )
+        table = np.linalg.lstsq(splines.T, table.T)[0].T @ splines
+    # The line stands in for the slowest wave, which it nearly is.
+    table[1] = line
+    values = Splines(grid, table).at(x)
+    gram = values @ values.T / len(x) + 1e-9 * np.eye(len(table))
+    return Splines(grid, np.linalg.solve(np.linalg.cholesky(gram), table)[2:])
+
+
+@hot_kernel
+def _draw_lines(values: Floats, centre: Floats, scale: Floats, start: Ints, out: Floats) -> None:
+    for node in range(len(values)):
+        line, shift, factor = out[start[node]], centre[node], 1 / scale[node]
+        for row in range(len(line)):
+            line[row] = (values[node, row] - shift) * factor
+
+
+class Basis:
+    """Numbers are shifted and scaled, categories become indicators, and curves add splines.
+
+    `start` and `owner` lay out the terms as `Problem` has them. Idle nodes give zeros.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        centre: Floats,
+        scale: Floats,
+        splines: Mapping[int, Splines] = {},
+    ) -> None:
+        self.columns, self.centre, self.scale, self.splines = columns, centre, scale, splines
+        self.is_unused = np.array([column.is_unused for column in columns])
+        self.is_category = np.array([column.kind == "category" for column in columns])
+        self._logged = [node for node, column in enumerate(columns) if column.scale]
+        widths = [1] * len(columns)
+        for node in np.flatnonzero(self.is_category).tolist():
+            widths[node] = max(len(columns[node].codes) - 1, 1)
+        owner = list(range(len(columns)))
+        self.first_spline_term: dict[int, int] = {}
+        for node, (_, table) in splines.items():
+            self.first_spline_term[node] = len(owner)
+            for low, high in pairwise(_SPLINE_TERMS):
+                if low < len(table):
+                    widths.append(min(high, len(table)) - low)
+                    owner.append(node)
+        self.start: Ints = np.concatenate([[0], np.cumsum(widths)])
+        self.owner: Ints = np.array(owner)
+        self.size = int(self.start[-1])
+        if self.size**2 > MOST_ENTRIES:
+            raise LimitError(
+                f"Levels and curves make {self.size:,} model columns, and the limit is "
+                f"{int(MOST_ENTRIES**0.5):,}. Use fewer columns, or model='linear'."
+            )
+
+    @classmethod
+    def spanning(cls, columns: Sequence[Column], low: Floats, high: Floats) -> "Basis":
+        """Near enough to the data's own centre and size for sums to neither cancel nor overflow."""
+        ends = np.stack([low, high])
+        for node, column in enumerate(columns):
+            if column.scale:
+                ends[:, node] = to_scale(ends[:, node], column.scale)
+        centre, reach = np.nan_to_num(ends[0] / 2 + ends[1] / 2), ends[1] / 2 - ends[0] / 2
+        size = np.where(np.abs(centre) > 1e-300, np.abs(centre), 1.0)
+        return cls(columns, centre, np.where(reach > 1e-300, reach, size))
+
+    def is_like(self, other: "Basis") -> bool:
+        """Whether their features differ by no more than a shift and a factor."""
+        return self._logged == other._logged and np.array_equal(self.is_category, other.is_category)
+
+    @property
+    def node_of_column(self) -> Ints:
+        return np.repeat(self.owner, np.diff(self.start))
+
+    @property
+    def units(self) -> Floats:
+        """What 1 in each node's first column is in the data's units."""
+        return np.where(self.is_category, 1.0, self.scale)
+
+    def with_splines(self, splines: Mapping[int, Splines]) -> "Basis":
+        return Basis(self.columns, self.centre, self.scale, splines)
+
+    def columns_of(self, node: int) -> Ints:
+        """The node's own columns, then those of its splines."""
+        own = np.arange(self.start[node], self.start[node + 1])
+        if node not in self.splines:
+            return own
+        first = self.start[self.first_spline_term[node]]
+        return np.concatenate([own, first + np.arange(len(self.splines[node].table))])
+
+    def expand_node(self, node: int, x: Floats) -> Floats:
+        """(columns_of(node), len(x))."""
+        if self.is_category[node]:
+            codes = self.columns[node].codes
+            levels = np.array(codes[1:] or [np.inf])
+            return np.where(np.isnan(x), np.nan, x == levels[:, None])
+        line = (to_scale(x, self.columns[node].scale)[None] - self.centre[node]) / self.scale[node]
+        return np.concatenate([line, self.splines[node].at(x)]) if node in self.splines else line
+
+    def expand(self, values: Floats) -> Floats:
+        """(nodes, rows) to (columns, rows). A missing value is NaN in all its columns."""
+        features = np.empty((self.size, values.shape[1]))
+        # Always read-only, which halves the kinds of array that the kernel is compiled for.
+        _draw_lines(
+            np.broadcast_to(values, values.shape), self.centre, self.scale, self.start, features
+        )
+        for node in {*np.flatnonzero(self.is_category).tolist(), *self._logged, *self.splines}:
+            features[self.columns_of(node)] = self.expand_node(node, values[node])
+        if self.is_unused.any():
+            features[self.is_unused[self.node_of_column]] = 0
+        return features

@@ -1,0 +1,103 @@
+"""A table's rows as blocks with one line a node, and which nodes were set by force in each."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from nocurl_core.errors import ParameterError, suggest
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.spec.params import Interventions
+from nocurl_core.spec.schema import Column
+from nocurl_core.tables.table import Chunk, Table
+
+
+class Block(NamedTuple):
+    """values: (nodes, rows). numbers: each row's number. conditions: as in `Chunk`."""
+
+    values: Floats
+    numbers: Ints
+    conditions: Ints
+
+    def take(self, rows: Ints) -> "Block":
+        return Block(self.values[:, rows], self.numbers[rows], self.conditions[rows])
+
+    def without_blank_rows(self) -> "Block":
+        return self.take(np.flatnonzero(~np.isnan(self.values).all(axis=0)))
+
+
+class Background(Protocol):
+    """What every equation may use but is no node, such as a unit's level or a trend."""
+
+    def remover(self, expand: Callable[[Floats], Floats]) -> Callable[[Block], Floats]:
+        """Fit the background to the features that `expand` makes, in order to subtract it."""
+        ...
+
+
+class Rows(NamedTuple):
+    """`blocks` starts a pass. forced: (conditions + 1, nodes); the last line is for no label.
+
+    With `lags`, the columns of the present are followed by their copies at each lag.
+    """
+
+    columns: list[Column]
+    blocks: Callable[[], Iterator[Block]]
+    forced: Bools
+    lags: int = 0
+    background: Background | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def expansion(self, expand: Callable[[Floats], Floats]) -> Callable[[Block], Floats]:
+        """`expand` makes features of values. This makes them of a block, less its background."""
+        if self.background:
+            return self.background.remover(expand)
+        return lambda block: expand(block.values)
+
+
+def block_size(nodes: int) -> int:
+    """Few enough rows to stay in the processor's cache, and enough for BLAS to be quick."""
+    return max(100_000 // nodes, 2048)
+
+
+def conditions_of(chunk: Chunk) -> Ints:
+    return np.broadcast_to(-1, len(chunk.values)) if chunk.conditions is None else chunk.conditions
+
+
+def table_rows(table: Table, interventions: Interventions | None) -> Rows:
+    size = block_size(len(table.variables))
+
+    def blocks() -> Iterator[Block]:
+        first = 0
+        for chunk in table.chunks():
+            conditions = conditions_of(chunk)
+            for low in range(0, len(chunk.values), size):
+                values = chunk.values[low : low + size].T
+                index = np.arange(first, first + values.shape[1])
+                yield Block(values, index, conditions[low : low + size])
+                first += len(index)
+
+    columns = [
+        Column(
+            name=each.name, kind="number" if each.levels is None else "category", levels=each.levels
+        )
+        for each in table.variables
+    ]
+    return Rows(columns, blocks, _forced(table, interventions))
+
+
+def _forced(table: Table, interventions: Interventions | None) -> Bools:
+    nodes = {variable.name: node for node, variable in enumerate(table.variables)}
+    forced = np.zeros((len(table.conditions) + 1, len(nodes)), bool)
+    for label, targets in interventions.targets.items() if interventions else ():
+        if label not in table.conditions:
+            hint = suggest(label, table.conditions)
+            raise ParameterError(f"interventions: no row has the label {label!r}.{hint}")
+        for target in targets:
+            if target not in nodes:
+                hint = suggest(target, nodes)
+                raise ParameterError(f"interventions: {target!r} is not a column in use.{hint}")
+            forced[table.conditions.index(label), nodes[target]] = True
+    return forced

@@ -1,0 +1,1 @@
+"""From covariances to a graph."""

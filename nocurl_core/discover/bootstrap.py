@@ -1,0 +1,85 @@
+"""Learn the graph again from resamples of the rows."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from pydantic import BaseModel
+
+from nocurl_core.data.dataset import Dataset, Moments
+from nocurl_core.data.rows import Block
+from nocurl_core.discover.found import Found
+from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.clock import ShouldStop
+from nocurl_core.spec.params import Params
+
+# The covariance entries held at once, when one pass over a large table serves several resamples.
+_ENTRIES_PER_PASS = 2**23
+_DRAWS_AT_ONCE = 4096
+
+
+class Resample(BaseModel):
+    """Its graph as (parent, child, is_open), and its slope for each edge of the main graph."""
+
+    edges: list[tuple[int, int, bool]]
+    slopes: list[float | None]
+
+
+def resample(
+    dataset: Dataset,
+    found: Found,
+    slopes_of: Callable[[Moments], Floats],
+    params: Params,
+    numbers: range,
+    threads: int | None,
+    should_stop: ShouldStop,
+) -> list[Resample]:
+    """A resample depends only on its number, however the work is shared out."""
+    # Rows close in time are not independent, so runs of them are drawn together.
+    run = max(dataset.lags + 1, round(dataset.rows ** (1 / 3))) if dataset.lags else 1
+    threads = threads or os.cpu_count() or 1
+    threads = min(threads, max(1, 8 * _ENTRIES_PER_PASS // found.moments.S.size))
+    at_once = max(1, _ENTRIES_PER_PASS // found.moments.S.size) if dataset.is_streamed else 1
+
+    def relearn(number: int, weighting: Callable[[Block], Floats], moments: Moments) -> Resample:
+        edges, open_pairs = found.relearn(moments, weighting(dataset.sample), number)
+        slopes = slopes_of(moments)
+        return Resample(
+            edges=[(*edge, edge in open_pairs) for edge in sorted(edges)],
+            slopes=[float(f"{slope:.6g}") if np.isfinite(slope) else None for slope in slopes],
+        )
+
+    # A thread does not inherit its caller's handling of 0/0, which an empty resample meets.
+    @np.errstate(all="ignore")
+    def batch(first: int) -> list[Resample]:
+        some = numbers[first : first + at_once]
+        weightings = [_poisson_weights(params.seed, number, run) for number in some]
+        return list(map(relearn, some, weightings, dataset.remeasure(found.basis, weightings)))
+
+    resamples: list[Resample] = []
+    if should_stop(0.0):
+        return resamples
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for done in pool.map(batch, range(0, len(numbers), at_once)):
+            resamples += done
+            if len(resamples) < len(numbers) and should_stop(len(resamples) / len(numbers)):
+                break
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return resamples
+
+
+def _poisson_weights(seed: int, number: int, run: int) -> Callable[[Block], Floats]:
+    """Draw each run of rows a Poisson number of times, which needs no count of the rows."""
+
+    def weights(block: Block) -> Floats:
+        if not len(block.numbers):
+            return np.zeros(0)
+        runs = (block.numbers + number) // run
+        pages = range(runs[0] // _DRAWS_AT_ONCE, runs[-1] // _DRAWS_AT_ONCE + 1)
+        draws = [np.random.default_rng([seed, number, p]).poisson(1, _DRAWS_AT_ONCE) for p in pages]
+        return np.concatenate(draws)[runs - pages[0] * _DRAWS_AT_ONCE].astype(float)
+
+    return weights

@@ -1,0 +1,111 @@
+"""Search with either method on a dataset, and learn again from resamples of it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nocurl_core.data.basis import Basis
+from nocurl_core.data.dataset import Dataset, Moments
+from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule
+from nocurl_core.discover.descent.regression import Regression, regress
+from nocurl_core.discover.descent.search import descend
+from nocurl_core.discover.paper.fit import PaperFit, fit_paper
+from nocurl_core.discover.refined.fit import RESAMPLE_KICKS, refine
+from nocurl_core.discover.refined.orient import by_structure, orient
+from nocurl_core.graph.equivalence import Pair, open_edges
+from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.clock import Clock, ShouldStop
+from nocurl_core.spec.params import Params
+
+
+class Structure(NamedTuple):
+    """The (parent, child) pairs of a DAG, and those of them whose direction is open."""
+
+    edges: set[Pair]
+    open: set[Pair]
+
+
+class Found(NamedTuple):
+    """A learned graph.
+
+    `weigh` fits its coefficients to any moments. `relearn` learns a graph afresh from a resample's
+    moments, its weight for each row of the sample, and its number.
+    """
+
+    basis: Basis
+    moments: Moments
+    graph: Graph
+    open: set[Pair]
+    diagnostics: dict[str, Any]
+    weigh: Callable[[Moments], Regression]
+    relearn: Callable[[Moments, Floats, int], Structure]
+
+
+def search_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:
+    scoring, moments, main, score, converged = refine(dataset, rule, params, clock)
+
+    def weigh(moments: Moments) -> Regression:
+        return scoring.regress(moments, main.graph)
+
+    def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
+        kicks, seed = RESAMPLE_KICKS * params.effort, [params.seed, 2, number]
+        problem = scoring.problem(moments, weights)
+        graph = descend(problem, main.graph, kicks, seed, clock.is_over).graph
+        # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
+        if main.by_shape:
+            found = orient(scoring, moments, graph, weights)
+        else:
+            found = by_structure(scoring, graph)
+        return Structure(found.edges, found.open)
+
+    diagnostics = {
+        "score": score,
+        "model": "additive" if scoring.basis.splines else "linear",
+        "edge_price": scoring.penalties.usual,
+        "oriented_by_shape": main.by_shape,
+        "converged": converged,
+    }
+    return Found(scoring.basis, moments, main.graph, main.open, diagnostics, weigh, relearn)
+
+
+def search_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:
+    basis, d = dataset.basis, len(rule)
+    allowed, required = rule.T != FORBIDDEN, rule.T == REQUIRED
+
+    def learn(moments: Moments, should_stop: ShouldStop) -> PaperFit:
+        scales = basis.scale * moments.deviation
+        covariance = moments.S[0] * scales * scales[:, None]
+        return fit_paper(
+            covariance, params.lambdas, params.threshold, allowed, required, should_stop
+        )
+
+    def structure(weights: Floats) -> Structure:
+        edges = {(a, b) for a, b in np.argwhere((weights != 0) | required).tolist()}
+        return Structure(edges, open_edges(d, edges, [e for e in edges if rule[e] != FREE]))
+
+    with clock.phase("predict", until=0.95) as should_stop:
+        paper = learn(dataset.moments, should_stop)
+    graph = Graph.of(np.arange(d), *np.nonzero((paper.weights != 0) | required))
+
+    def weigh(moments: Moments) -> Regression:
+        fitted = regress(moments.S, dataset.group, basis.start, basis.owner, graph)
+        if moments is not dataset.moments:
+            return fitted
+        scales = dataset.scales
+        weights = paper.weights * scales[:, None] / scales
+        return fitted._replace(coefficients=weights[fitted.parents, fitted.children])
+
+    def relearn(moments: Moments, _weights: Floats, _number: int) -> Structure:
+        return structure(learn(moments, clock.is_over).weights)
+
+    loss = float(dataset.scales**2 @ weigh(dataset.moments).residual / 2)
+    diagnostics = {
+        "score": loss,
+        "model": "linear",
+        "evaluations": paper.evaluations,
+        "converged": paper.converged,
+    }
+    return Found(
+        basis, dataset.moments, graph, structure(paper.weights).open, diagnostics, weigh, relearn
+    )

@@ -1,0 +1,1 @@
+"""DAGs, their equivalence classes, the Hodge projection, and knowledge as masks."""

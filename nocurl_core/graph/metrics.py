@@ -1,0 +1,48 @@
+"""Compare a learned graph with the true one.
+
+A graph is a d × d matrix whose nonzero entry [i, j] is the edge i → j. An edge of open
+direction is set both ways.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nocurl_core.numerics.arrays import Bools
+from nocurl_core.spec.result import ResultData
+
+
+def errors(truth: ArrayLike, found: ArrayLike) -> int:
+    """The structural Hamming distance: how many pairs the two graphs join differently."""
+    true_edges, found_edges = _comparable(truth, found)
+    return int(np.count_nonzero(_pairs(true_edges ^ found_edges)))
+
+
+def pair_f1(truth: ArrayLike, found: ArrayLike) -> float:
+    """The F1 score of the joined pairs, whatever their direction; 1 for two empty graphs."""
+    true_pairs, found_pairs = map(_pairs, _comparable(truth, found))
+    total = np.count_nonzero(true_pairs) + np.count_nonzero(found_pairs)
+    return float(2 * np.count_nonzero(true_pairs & found_pairs) / total) if total else 1.0
+
+
+def graph_of(result: ResultData, nodes: Sequence[str] | None = None) -> Bools:
+    """A result's edges over `nodes` (by default its own), with open edges set both ways."""
+    index = {name: place for place, name in enumerate(result.nodes if nodes is None else nodes)}
+    graph = np.zeros((len(index), len(index)), bool)
+    for edge in result.edges:
+        source, target = index[edge.source], index[edge.target]
+        graph[source, target] = True
+        graph[target, source] = not edge.oriented
+    return graph
+
+
+def _comparable(truth: ArrayLike, found: ArrayLike) -> tuple[Bools, Bools]:
+    true_edges, found_edges = np.asarray(truth, bool), np.asarray(found, bool)
+    if true_edges.shape != found_edges.shape:
+        raise ValueError(f"The graphs differ in shape: {true_edges.shape} and {found_edges.shape}.")
+    return true_edges, found_edges
+
+
+def _pairs(graph: Bools) -> Bools:
+    return np.triu(graph | graph.T, 1)

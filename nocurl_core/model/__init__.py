@@ -1,0 +1,1 @@
+"""A graph's equations, and the questions put to them."""

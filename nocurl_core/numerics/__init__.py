@@ -1,0 +1,1 @@
+"""The kernels' plumbing: compilation, threads, Cholesky factors and the clock."""

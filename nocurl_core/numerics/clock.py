@@ -1,0 +1,60 @@
+"""Time the phases of a run, report its progress, and hold it to its time limit."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import inf
+from time import perf_counter
+from typing import NamedTuple
+
+
+class Progress(NamedTuple):
+    """`fraction` is of the whole run, from 0 to 1, and never falls."""
+
+    phase: str
+    fraction: float
+
+
+ProgressCallback = Callable[[Progress], None]
+ShouldStop = Callable[[float], bool]
+
+
+class Clock:
+    """`fit_share` is the part of the whole run's progress that learning one graph stands for."""
+
+    def __init__(
+        self, callback: ProgressCallback | None, time_limit: float | None, fit_share: float = 1.0
+    ) -> None:
+        self._callback = callback
+        self._deadline = perf_counter() + (inf if time_limit is None else time_limit)
+        self._fit_share = fit_share
+        self._reached = 0.0
+        self.seconds: dict[str, float] = {}
+        self.ran_out = False
+
+    def is_over(self, _fraction: float = 0.0) -> bool:
+        """Ask only before work that will be left undone: a yes is reported to the user."""
+        self.ran_out = self.ran_out or perf_counter() > self._deadline
+        return self.ran_out
+
+    @contextmanager
+    def phase(self, name: str, until: float | None = None) -> Iterator[ShouldStop]:
+        """A phase that takes the fit to the fraction `until`, or the whole run to its end.
+
+        Yields a function that takes the phase's own fraction done, and says whether time is up.
+        """
+        low, began = self._reached, perf_counter()
+        high = 1.0 if until is None else until * self._fit_share
+
+        def report(fraction: float) -> None:
+            self._reached = max(self._reached, min(low + (high - low) * fraction, high))
+            if self._callback:
+                self._callback(Progress(name, self._reached))
+
+        def should_stop(fraction: float) -> bool:
+            report(fraction)
+            return self.is_over()
+
+        report(0.0)
+        yield should_stop
+        report(1.0)
+        self.seconds[name] = self.seconds.get(name, 0.0) + perf_counter() - began

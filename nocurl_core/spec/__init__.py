@@ -1,0 +1,1 @@
+"""Plain data: parameters, the schema, the result and its notes."""

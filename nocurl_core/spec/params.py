@@ -1,0 +1,104 @@
+"""The parameters of a run, defined once for Python, the command line and HTTP."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from nocurl_core.errors import ParameterError, suggest
+from nocurl_core.spec.knowledge import Knowledge
+from nocurl_core.spec.read_options import ReadOptions
+
+_ONLY_FOR = {
+    "paper": {"lambdas", "threshold"},
+    "refined": {"noise", "model", "sparsity", "effort", "interventions", "categorical"},
+}
+
+
+class Interventions(BaseModel):
+    """Which variables were set by force in which rows."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    column: str = Field(description="The column that labels each row's condition.")
+    targets: dict[str, list[str]] = Field(
+        description="The variables set under each label. Rows with other labels are observational."
+    )
+
+
+class Params(ReadOptions):
+    """How to learn the graph."""
+
+    method: Literal["refined", "paper"] = Field(
+        "refined",
+        description="refined: NoCurl, then descent under a unit-free score. "
+        "paper: NoCurl as published.",
+    )
+    lambdas: list[Annotated[float, Field(gt=0, le=1e12)]] = Field(
+        [10.0, 1000.0],
+        min_length=1,
+        max_length=20,
+        description="Method paper only: weights of the penalty on cycles, applied in turn.",
+    )
+    threshold: float = Field(0.3, ge=0, description="Method paper only: the cut on edge weights.")
+    noise: Literal["unequal", "equal"] = Field(
+        "unequal",
+        description="equal asserts equal noise variances in the given units, "
+        "which orients every edge.",
+    )
+    model: Literal["auto", "linear", "additive"] = Field(
+        "auto", description="Straight lines, smooth curves (additive), or chosen from the data."
+    )
+    sparsity: float = Field(
+        1.0, gt=0, le=1e6, description="Multiplies the price of an edge: higher gives fewer edges."
+    )
+    effort: float = Field(1.0, ge=0, le=1e4, description="Multiplies the search budget.")
+    time_limit: float | None = Field(
+        None, gt=0, description="Seconds, after which the best graph so far is returned."
+    )
+    seed: int = Field(0, ge=0, lt=2**53, description="Seeds the search and the bootstrap.")
+    knowledge: Knowledge | None = Field(
+        None,
+        description="Forbidden edges, required edges and tiers, "
+        "or the text of a Tetrad knowledge file.",
+    )
+    bootstrap: int = Field(
+        0, ge=0, le=10_000, description="Number of resamples, for confidence in each edge."
+    )
+    interventions: Interventions | None = Field(
+        None, description="The rows in which variables were set by force."
+    )
+    lags: int = Field(
+        0, ge=0, le=1000, description="Treat rows as consecutive times and look this far back."
+    )
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        for name in sorted(self.model_fields_set & self._inapplicable()):
+            if getattr(self, name) is not None:
+                raise ValueError(f"{name} does not apply to method {self.method!r}; remove it")
+        return self
+
+    def _inapplicable(self) -> set[str]:
+        return _ONLY_FOR["refined" if self.method == "paper" else "paper"]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every parameter that applies to the method, as JSON data that `parse_params` takes."""
+        return self.model_dump(mode="json", exclude=self._inapplicable())
+
+
+def parse_params(values: Mapping[str, Any]) -> Params:
+    """Validate parameters, or raise a `ParameterError` that names each bad one."""
+    try:
+        return Params.model_validate(dict(values))
+    except ValidationError as error:
+        raise ParameterError(" ".join(_explain(item) for item in error.errors())) from None
+
+
+def _explain(item: Mapping[str, Any]) -> str:
+    name = ".".join(str(part) for part in item["loc"])
+    if item["type"] == "extra_forbidden":
+        hint = suggest(name, Params.model_fields) if len(item["loc"]) == 1 else ""
+        return f"Unknown parameter {name!r}.{hint}"
+    message = item["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{name}: {message}." if name else f"{message}."
