@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from nocurl_core.arrays import Floats
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables.cells import is_number
 from nocurl_core.tables.numbers import parse_numbers
 from nocurl_core.tables.source import Batch
