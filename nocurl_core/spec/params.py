@@ -3,12 +3,21 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.spec.knowledge import Knowledge
 from nocurl_core.spec.read_options import ReadOptions
 
+MOST_WIDESPREAD = 50
 _ONLY_FOR = {
     "paper": {"lambdas", "threshold"},
     "refined": {"noise", "model", "sparsity", "effort", "interventions", "categorical"},
@@ -49,6 +58,11 @@ class Params(ReadOptions):
     model: Literal["auto", "linear", "additive"] = Field(
         "auto", description="Straight lines, smooth curves (additive), or chosen from the data."
     )
+    hidden: Annotated[int, Field(ge=0, le=MOST_WIDESPREAD)] | Literal["auto"] = Field(
+        "auto",
+        description="auto: look for unmeasured common causes. 0: do not look. "
+        "A number asks for that many widespread ones. Method paper does not look.",
+    )
     sparsity: float = Field(
         1.0, gt=0, le=1e6, description="Multiplies the price of an edge: higher gives fewer edges."
     )
@@ -72,11 +86,22 @@ class Params(ReadOptions):
         0, ge=0, le=1000, description="Treat rows as consecutive times and look this far back."
     )
 
+    @field_validator("hidden", mode="wrap")
+    @classmethod
+    def _check_hidden(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """One message in place of one for each type. True would otherwise ask for exactly one."""
+        try:
+            return validate("auto" if value is True else value)
+        except ValidationError:
+            raise ValueError(f"give 'auto' or a whole number from 0 to {MOST_WIDESPREAD}") from None
+
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
         for name in sorted(self.model_fields_set & self._inapplicable()):
             if getattr(self, name) is not None:
                 raise ValueError(f"{name} does not apply to method {self.method!r}; remove it")
+        if self.method == "paper" and self.hidden not in ("auto", 0):
+            raise ValueError("hidden does not apply to method 'paper'; remove it")
         return self
 
     def _inapplicable(self) -> set[str]:

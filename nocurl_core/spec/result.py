@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from nocurl_core.spec.hidden import HiddenCause
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.schema import Column, optional
 
@@ -77,6 +78,7 @@ class ResultData(BaseModel):
 
     nodes: list[str]
     edges: list[Edge]
+    hidden: list[HiddenCause] = Field([], description="Unmeasured common causes of some nodes.")
     order: list[str] = Field(description="A topological order: causes before effects.")
     potential: dict[str, float] = Field(description="Rises along every edge.")
     columns: list[Column] = Field([], description="What each node's column was taken to be.")
@@ -148,6 +150,8 @@ class ResultData(BaseModel):
         summary = f"{_count(len(self.nodes), 'variable')}, {_count(len(self.edges), 'edge')}"
         if open_count := sum(not edge.oriented for edge in self.edges):
             summary += f" ({open_count:,} of open direction)"
+        if self.hidden:
+            summary += f", {_count(len(self.hidden), 'hidden cause')}"
         return f"{summary}, from {_count(self.rows_used, 'row')}"
 
     def __repr__(self) -> str:
@@ -158,6 +162,7 @@ class ResultData(BaseModel):
         lines = [self.summary(), *(f"  {edge}" for edge in strongest)]
         if len(self.edges) > len(strongest):
             lines.append(f"  and {_count(len(self.edges) - len(strongest), 'weaker edge')}")
+        lines += [f"  {cause}" for cause in self.hidden[:_MOST_EDGES_SHOWN]]
         return "\n".join([*lines, *(f"Note: {note.message}" for note in self.notes)])
 
 
