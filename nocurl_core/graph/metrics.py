@@ -5,6 +5,7 @@ direction is set both ways.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +25,25 @@ def pair_f1(truth: ArrayLike, found: ArrayLike) -> float:
     true_pairs, found_pairs = map(_pairs, _comparable(truth, found))
     total = np.count_nonzero(true_pairs) + np.count_nonzero(found_pairs)
     return float(2 * np.count_nonzero(true_pairs & found_pairs) / total) if total else 1.0
+
+
+class Claims(NamedTuple):
+    """A wrong pair is joined in just one of two graphs. A wrong arrow follows no true path."""
+
+    wrong_pairs: int
+    right_arrows: int
+    wrong_arrows: int
+
+
+def claims(truth: ArrayLike, found: ArrayLike) -> Claims:
+    """How the claims of a graph hold up against the true DAG. An open edge claims no direction."""
+    from scipy.sparse.csgraph import shortest_path
+
+    true_edges, found_edges = _comparable(truth, found)
+    arrows = found_edges & ~found_edges.T
+    has_no_path = np.isinf(shortest_path(true_edges, unweighted=True))
+    counted = (_pairs(true_edges) ^ _pairs(found_edges), arrows & true_edges, arrows & has_no_path)
+    return Claims(*(int(each.sum()) for each in counted))
 
 
 def graph_of(result: ResultData, nodes: Sequence[str] | None = None) -> Bools:

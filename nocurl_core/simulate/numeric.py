@@ -1,8 +1,4 @@
-"""Tables drawn from known graphs, for tests and benchmarks.
-
-Each problem is a pure function of its arguments, and its columns are shuffled. Published figures
-are stated on these seeds, so the order of the random draws must not change.
-"""
+"""Arrays drawn from linear and additive models, and from mixtures of numbers and categories."""
 
 from collections.abc import Callable
 from graphlib import TopologicalSorter
@@ -67,9 +63,9 @@ def linear_problem(
     weights *= rng.choice([-1, 1], (d, d))
     disturbances = _DRAW_NOISE[noise](rng, (n, d))
     if suite == "paper":
-        return _shuffle(_propagate(weights, disturbances), weights, rng)
+        return _shuffle(propagate(weights, disturbances), weights, rng)
     disturbances *= np.sqrt(rng.uniform(0.5, 2, d))
-    return _shuffle(*_standardise(_propagate(weights, disturbances), weights), rng)
+    return _shuffle(*_standardise(propagate(weights, disturbances), weights), rng)
 
 
 def hub_problem(d: int, seed: int, n: int = 1000) -> tuple[Floats, Floats]:
@@ -92,7 +88,7 @@ def hub_problem(d: int, seed: int, n: int = 1000) -> tuple[Floats, Floats]:
 def sample_network(weights: Floats, variances: Floats, n: int, seed: int | Generator) -> Floats:
     """Draw n rows from a linear Gaussian DAG with these weights and noise variances."""
     disturbances = np.random.default_rng(seed).normal(size=(n, len(weights)))
-    return _propagate(weights, disturbances * np.sqrt(variances))
+    return propagate(weights, disturbances * np.sqrt(variances))
 
 
 def additive_problem(d: int, degree: int, seed: int, n: int = 1000) -> tuple[Floats, Bools]:
@@ -105,7 +101,7 @@ def additive_problem(d: int, degree: int, seed: int, n: int = 1000) -> tuple[Flo
         for cause in columns[is_parent]:
             curve = _random_curve(cause, rng)
             total += rng.uniform(0.5, 1) * curve / curve.std()
-        columns[child] = _z_scores(total)
+        columns[child] = z_scores(total)
     return _shuffle(columns.T, graph, rng)
 
 
@@ -126,7 +122,7 @@ def mixed_problem(
         cause = columns[parent]
         if is_category[parent]:
             cause = rng.normal(size=4)[cause.astype(int)]
-        return float(rng.choice((-1, 1))) * rng.uniform(0.5, 1) * _z_scores(cause)
+        return float(rng.choice((-1, 1))) * rng.uniform(0.5, 1) * z_scores(cause)
 
     for child in range(d):
         parents = np.flatnonzero(graph[:, child]).tolist()
@@ -137,7 +133,7 @@ def mixed_problem(
                 utility += 1.5 * sum(map(push, parents))
             columns[child] = utilities.argmax(axis=0)
         else:
-            columns[child] = _z_scores(sum(map(push, parents), rng.normal(size=n)))
+            columns[child] = z_scores(sum(map(push, parents), rng.normal(size=n)))
     order = rng.permutation(d)
     return columns[order].T.copy(), graph[order][:, order], is_category[order]
 
@@ -150,7 +146,7 @@ def _random_curve(x: Floats, rng: Generator, waves: int = 20) -> Floats:
     return curve
 
 
-def _propagate(weights: Floats, disturbances: Floats) -> Floats:
+def propagate(weights: Floats, disturbances: Floats) -> Floats:
     """Solve X = X · weights + disturbances, parents first, in time linear in the edges."""
     parents = {child: np.flatnonzero(edges).tolist() for child, edges in enumerate(weights.T != 0)}
     columns = disturbances.T.copy()
@@ -159,7 +155,7 @@ def _propagate(weights: Floats, disturbances: Floats) -> Floats:
     return columns.T
 
 
-def _z_scores(values: Floats) -> Floats:
+def z_scores(values: Floats) -> Floats:
     spread = values.std(axis=0)
     scores: Floats = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
     return scores
@@ -167,7 +163,7 @@ def _z_scores(values: Floats) -> Floats:
 
 def _standardise(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
     spread = rows.std(axis=0)
-    return _z_scores(rows), weights * spread[:, None] / spread
+    return z_scores(rows), weights * spread[:, None] / spread
 
 
 def _shuffle(rows: Floats, graph: Graph, rng: Generator) -> tuple[Floats, Graph]:
