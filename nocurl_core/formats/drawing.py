@@ -101,7 +101,7 @@ def _grid(ids: list[str]) -> Iterator[str]:
 def _edge_statements(edges: list[Edge], ids: dict[str, str]) -> Iterator[str]:
     for edge in edges:
         # DOT's own `weight` steers the layout and may not be negative, so it is not used.
-        color = _UNSIGNED if edge.weight is None else _LOWERS if edge.weight < 0 else _RAISES
+        color = {1: _RAISES, -1: _LOWERS, 0: _UNSIGNED}[edge.sign]
         if edge.confidence is not None:
             color += f"{round(255 * (0.15 + 0.85 * edge.confidence**2)):02x}"
         look = f'color="{color}", penwidth={0.6 + 2.6 * edge.strength:.2f}'
@@ -121,8 +121,8 @@ def _edge_label(edge: Edge) -> str:
 def _keys(edges: list[Edge]) -> dict[str, str]:
     """The legend: what each look of a line means, and that look as SVG attributes."""
     keys = {"raises": f'stroke="{_RAISES}"', "lowers": f'stroke="{_LOWERS}"'}
-    if any(edge.weight is None for edge in edges):
-        keys["curve or category"] = f'stroke="{_UNSIGNED}"'
+    if not all(edge.sign for edge in edges):
+        keys["no one sign"] = f'stroke="{_UNSIGNED}"'
     keys["stronger"] = 'stroke-width="3.2"'
     if any(edge.confidence is not None for edge in edges):
         keys["less confidence"] = 'opacity="0.3"'

@@ -7,7 +7,7 @@ from nocurl_core.discover.descent.problem import REQUIRED, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.found import Found
 from nocurl_core.numerics.arrays import Floats, Ints
-from nocurl_core.spec.result import Curve, Edge
+from nocurl_core.spec.result import Curve, Edge, sign_of
 
 
 class EdgeWriter:
@@ -56,6 +56,7 @@ class EdgeWriter:
             if self._is_single[child] and (is_curved[at] or basis.is_category[parent]):
                 span = slice(regression.begin[at], regression.begin[at + 1])
                 edge.curve = self._curve(parent, regression.columns[span], coefficients[span])
+            edge.sign = sign_of(edge.weight, edge.curve)
             edges.append(edge)
         return edges
 

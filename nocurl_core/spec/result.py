@@ -1,6 +1,7 @@
 """The learned graph, as Python, the command line and HTTP all return it."""
 
 from importlib import import_module
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, Field
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from nocurl_core.numerics.arrays import Floats
 
 _MOST_EDGES_SHOWN = 20
+# A curve has a sign if it goes back by less than this share of its way: its tails always waver.
+_WAVERING = 0.25
+
+Sign = Literal[1, -1, 0]
 
 
 class Curve(BaseModel):
@@ -22,6 +27,15 @@ class Curve(BaseModel):
 
     x: list[float] | list[str] = Field(description="Values of the source, or its levels.")
     y: list[float] = Field(description="In the target's units; 0 is the target's mean.")
+
+
+def sign_of(weight: float | None, curve: Curve | None) -> Sign:
+    """Whether the target rises with the source. Levels with no weight have no order."""
+    steps = [weight or 0.0]
+    if weight is None and curve and not isinstance(curve.x[0], str):
+        steps = [after - before for before, after in pairwise(curve.y)]
+    rise, fall = sum(max(step, 0) for step in steps), sum(max(-step, 0) for step in steps)
+    return 1 if fall < _WAVERING * rise else -1 if rise < _WAVERING * fall else 0
 
 
 class Edge(BaseModel):
@@ -34,6 +48,7 @@ class Edge(BaseModel):
     )
     strength: float = Field(description="Unit-free, from 0 to 1.")
     oriented: bool = Field(description="False if the reverse direction fits equally well.")
+    sign: Sign = Field(0, description="1 raises, -1 lowers; 0 if no one sign fits.")
     imposed: bool | None = optional("True if the knowledge requires the edge.")
     slope: float | None = optional("A curve's average slope over the data.")
     curve: Curve | None = optional("The shape of a curved edge, or the effect of each level.")
@@ -56,6 +71,7 @@ class Edge(BaseModel):
             "direction_confidence": self.direction_confidence,
             "weight_low": low,
             "weight_high": high,
+            "sign": self.sign,
         }
 
     def __str__(self) -> str:
@@ -96,13 +112,13 @@ class ResultData(BaseModel):
 
     @property
     def adjacency(self) -> "Floats":
-        """Entry [i, j] is the weight of nodes[i] → nodes[j]; the strength where that is null."""
+        """Entry [i, j] is the weight of nodes[i] → nodes[j], or else its signed strength."""
         import numpy as np
 
         index = {name: position for position, name in enumerate(self.nodes)}
         matrix = np.zeros((len(index), len(index)))
         for edge in self.edges:
-            value = edge.strength if edge.weight is None else edge.weight
+            value = (edge.sign or 1) * edge.strength if edge.weight is None else edge.weight
             matrix[index[edge.source], index[edge.target]] = value
         return matrix
 

@@ -4,6 +4,7 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 
 from nocurl_core import Edge, Result
+from nocurl_core.spec.result import sign_of
 
 AWKWARD_NAMES = [
     "a:b",
@@ -27,6 +28,7 @@ AWKWARD_NAMES = [
 
 
 def edge(source, target, weight=1.0, *, strength=0.5, oriented=True, **more):
+    more.setdefault("sign", sign_of(weight, more.get("curve")))
     return Edge(
         source=source, target=target, weight=weight, strength=strength, oriented=oriented, **more
     )

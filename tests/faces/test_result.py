@@ -10,7 +10,7 @@ def test_the_frame_has_only_the_columns_in_use(library):
     assert list(graph([], loose="ab").to_frame(library).columns) == plain
     edges = [edge("a", "b", None), edge("b", "c", 2.0, confidence=0.9, weight_interval=(1, 3))]
     frame = graph(edges).to_frame(library)
-    assert list(frame.columns) == [*plain, "confidence", "weight_low", "weight_high"]
+    assert list(frame.columns) == [*plain, "confidence", "weight_low", "weight_high", "sign"]
     assert (frame["target"][1], frame["weight"][1], frame["weight_high"][1]) == ("c", 2.0, 3.0)
 
 
