@@ -88,7 +88,7 @@ def _draw_lines(values: Floats, centre: Floats, scale: Floats, start: Ints, out:
 class Basis:
     """Numbers are shifted and scaled, categories become indicators, and curves add splines.
 
-    `start` and `owner` lay out the terms as `Problem` has them. Idle nodes give zeros.
+    `start`, `owner` and `partner` lay out the terms as `Problem` has them. Idle nodes give zeros.
     """
 
     def __init__(
@@ -115,6 +115,7 @@ class Basis:
                     owner.append(node)
         self.start: Ints = np.concatenate([[0], np.cumsum(widths)])
         self.owner: Ints = np.array(owner)
+        self.partner: Ints = self.owner.copy()
         self.size = int(self.start[-1])
         if self.size**2 > MOST_ENTRIES:
             raise LimitError(

@@ -89,7 +89,7 @@ def search_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock)
     graph = Graph.of(np.arange(d), *np.nonzero((paper.weights != 0) | required))
 
     def weigh(moments: Moments) -> Regression:
-        fitted = regress(moments.S, dataset.group, basis.start, basis.owner, graph)
+        fitted = regress(moments.S, dataset.group, basis.start, basis.owner, basis.partner, graph)
         if moments is not dataset.moments:
             return fitted
         scales = dataset.scales

@@ -9,7 +9,15 @@ import pytest
 from nocurl_core import learn_dag
 from nocurl_core.discover.descent import search as search_module
 from nocurl_core.discover.descent.cholesky import new_scratch
-from nocurl_core.discover.descent.problem import Graph, Penalties, Problem, Shapes
+from nocurl_core.discover.descent.problem import (
+    FORBIDDEN,
+    REQUIRED,
+    Graph,
+    Penalties,
+    Problem,
+    Shapes,
+)
+from nocurl_core.discover.descent.regression import regress
 from nocurl_core.discover.descent.score import evaluate
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.refined.fit import KICKS
@@ -18,12 +26,12 @@ from nocurl_core.simulate import linear_problem
 ROWS, PRICE = 300, 9.0
 
 
-def problem_of(S, widths, owner):
+def problem_of(S, widths, owner, partner=None, joining=0.0):
     d = max(owner) + 1
     zeros = np.zeros(d)
     penalties = Penalties(
         PRICE * np.arange(50.0),
-        zeros,
+        np.full(d, joining / 2),
         np.zeros(1),
         np.ones(d),
         np.zeros((0, 0), np.float32),
@@ -38,10 +46,15 @@ def problem_of(S, widths, owner):
         precision=zeros,
         start=np.cumsum([0, *widths]),
         owner=np.array(owner),
+        partner=np.array(partner or owner),
         rule=np.zeros((d, d), np.uint8),
         penalties=penalties,
         shapes=Shapes(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0)),
     )
+
+
+def parents_of(problem, terms):
+    return {int(nodes[term]) for term in terms for nodes in (problem.owner, problem.partner)}
 
 
 def plain_score(problem, node, terms):
@@ -53,6 +66,7 @@ def plain_score(problem, node, terms):
 
     k = len(columns(terms))
     price = PRICE * k * len(columns([node])) + PRICE * k * (k + 2) / (ROWS - 2 - k)
+    price += 2 * problem.penalties.end[0] * len(parents_of(problem, terms))
     return ROWS * (log_det([*terms, node]) - log_det(terms)) + price
 
 
@@ -61,7 +75,8 @@ def best_score(problem):
 
     @cache
     def best_family(node, others):
-        subsets = (s for size in range(len(others) + 1) for s in combinations(others, size))
+        terms = [t for t in range(len(problem.owner)) if parents_of(problem, [t]) <= set(others)]
+        subsets = (s for size in range(len(terms) + 1) for s in combinations(terms, size))
         return min(plain_score(problem, node, subset) for subset in subsets)
 
     @cache
@@ -94,11 +109,13 @@ def test_the_descent_finds_the_optimum_of_exhaustive_search():
 @pytest.mark.parametrize("seed", range(30))
 def test_every_change_of_one_term_is_priced_as_a_refit_would(seed):
     rng = np.random.default_rng(seed)
-    widths, owner = [1, 2, 1, 3, 1, 2, 3], [0, 1, 2, 3, 4, 0, 2]
+    widths, owner, partner = [1, 2, 1, 3, 1, 2, 3], [0, 1, 2, 3, 4, 0, 2], [0, 1, 2, 3, 4, 0, 4]
     mixing = np.eye(13) + rng.normal(size=(13, 13)) * (rng.random((13, 13)) < 0.3)
-    problem = problem_of(np.corrcoef(mixing @ rng.normal(size=(13, ROWS))), widths, owner)
+    problem = problem_of(
+        np.corrcoef(mixing @ rng.normal(size=(13, ROWS))), widths, owner, partner, 3.0
+    )
     node = int(rng.integers(5))
-    free = [term for term in range(7) if owner[term] != node]
+    free = [term for term in range(7) if node not in parents_of(problem, [term])]
     terms = rng.permutation(free)[: rng.integers(4)].tolist()
     wanted, gains = np.empty(8, np.int32), np.empty(8, np.float32)
 
@@ -113,6 +130,68 @@ def test_every_change_of_one_term_is_priced_as_a_refit_would(seed):
     expected = {} if helpful else {term: value for term, value in gain.items() if value > 0}
     found = dict(zip(wanted[:count].tolist(), gains[:count].tolist(), strict=True))
     assert found == pytest.approx(expected, rel=1e-5)
+
+
+def with_products(seed):
+    """Five nodes, of which the last two follow a product each, and a third product of no use."""
+    rng = np.random.default_rng(seed)
+    x, pairs = rng.normal(size=(5, ROWS)), [[last, rng.integers(last)] for last in (2, 3, 4)]
+    for node in range(1, 5):
+        x[node] += (rng.uniform(0.4, 0.8, node) * (rng.random(node) < 0.4)) @ x[:node]
+        x[node] += 0.6 * x[pairs[node - 3]].prod(axis=0) * (node >= 3)
+    x, pairs = x[shuffled := rng.permutation(5)], np.argsort(shuffled)[np.array(pairs)]
+    S = np.corrcoef([*x, *x[pairs].prod(axis=1)])
+    return problem_of(S, [1] * 8, [*range(5), *pairs[:, 0]], [*range(5), *pairs[:, 1]], 3.0)
+
+
+def test_products_reach_the_optimum_of_exhaustive_search():
+    gaps = []
+    for problem in map(with_products, range(40)):
+        graph, score, _ = searched(problem, KICKS)
+        parents, children = graph.pairs(problem.owner, problem.partner)
+        assert (np.argsort(graph.order)[parents] < np.argsort(graph.order)[children]).all()
+        gaps.append(score - best_score(problem))
+    assert min(gaps) > -1e-5
+    assert np.count_nonzero(np.array(gaps) > 1e-5) <= 2
+
+
+def test_a_product_needs_both_of_its_parents_allowed():
+    problem = with_products(0)
+    graph = searched(problem, KICKS).graph
+    at = np.argmax(graph.terms >= 5)
+    child, partner = graph.children[at], problem.partner[graph.terms[at]]
+    problem.rule[child, partner] = FORBIDDEN
+    assert partner not in parents_of(problem, searched(problem, KICKS).graph.terms_of(child))
+
+
+def test_each_edge_of_a_product_is_worth_all_that_involves_its_parent():
+    S = np.corrcoef(np.random.default_rng(0).normal(size=(6, 6)) @ np.eye(6, 9) + np.eye(6, 9, 3))
+    p = problem_of(S, [1] * 6, [0, 1, 2, 3, 0, 0], [0, 1, 2, 3, 1, 2])
+    graph = Graph.of(np.arange(4), np.array([5, 1, 4]), np.array([3, 3, 3]))
+    fitted = regress(p.S, p.group, p.start, p.owner, p.partner, graph)
+
+    def residual(*columns):
+        return 1 / np.linalg.inv(S[np.ix_([3, *columns], [3, *columns])])[0, 0]
+
+    assert fitted.parents.tolist() == [0, 1, 2]
+    assert (fitted.begin.tolist(), fitted.columns.tolist()) == ([0, 2, 3, 3], [4, 5, 1])
+    expected = np.array([residual(1), residual(5), residual(1, 4)]) / residual(1, 4, 5)
+    assert fitted.ratio == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("start", [[], [0, 1, 2]])
+def test_an_exact_formula_is_a_sound_family_and_a_sound_parent(seed, start):
+    a, b, noise, more = np.random.default_rng(seed).normal(size=(4, ROWS))
+    S = np.corrcoef([a, b, a + b, a + b + noise, a - b + more])
+    problem = problem_of(S, [1] * 5, [*range(5)])
+    problem.rule[2] = REQUIRED, REQUIRED, FORBIDDEN, FORBIDDEN, FORBIDDEN
+    first = Graph.of(np.arange(5), np.array([0, 1, *start]), np.array([2, 2] + [4] * len(start)))
+    graph, score, _ = descend(problem, first, KICKS, [0], lambda _: False)
+    assert np.isfinite(score)
+    assert set(graph.terms_of(2)) == {0, 1}
+    assert not any({0, 1, 2} <= set(graph.terms_of(node)) for node in range(5))
+    assert len(graph.terms) <= 6
 
 
 def test_a_search_that_outgrows_its_memory_keeps_a_true_score(monkeypatch):

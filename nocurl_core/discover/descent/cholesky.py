@@ -51,7 +51,7 @@ def new_scratch(problem: Problem) -> Scratch:
 
 
 @hot_kernel
-def _determinant_ratio(block: Floats, width: int) -> float:
+def determinant_ratio(block: Floats, width: int) -> float:
     """det(block[1]) / det(block[0]), from lower triangles, which are overwritten."""
     ratio = 1.0
     for k in range(width):
@@ -77,9 +77,7 @@ def removal_ratio(M: Floats, block: Floats, first: int, width: int, k: int, m: i
                     block[0, i, j] = value
                 value += M[row * m + first + i] * M[row * m + first + j]
             block[1, i, j] = value
-    return (
-        float(block[1, 0, 0] / block[0, 0, 0]) if width == 1 else _determinant_ratio(block, width)
-    )
+    return float(block[1, 0, 0] / block[0, 0, 0]) if width == 1 else determinant_ratio(block, width)
 
 
 @inline_kernel
@@ -95,7 +93,7 @@ def addition_ratio(S: Floats, scratch: Scratch, first: int, width: int, k: int, 
                     block[0, i, j] = value
                 value -= Q[row, first + i] * Q[row, first + j]
             block[1, i, j] = value
-    return _determinant_ratio(block, width)
+    return determinant_ratio(block, width)
 
 
 @hot_kernel

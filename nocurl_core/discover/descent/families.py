@@ -102,12 +102,24 @@ def _slot(families: Families, key: int) -> int:
 
 
 @inline_kernel
-def _best_change(owner: Ints, families: Families, family: int, height: Small, limit: int) -> int:
+def height_of(problem: Problem, height: Small, term: int) -> int:
+    """The height above which a node may use `term`."""
+    if term < len(height):
+        return as_int(height[term])
+    return as_int(max(height[problem.owner[term]], height[problem.partner[term]]))
+
+
+@inline_kernel
+def _best_change(
+    problem: Problem, families: Families, family: int, height: Small, limit: int
+) -> int:
     """The term best removed, or else best added from below `limit`; -1 if none helps."""
     record = families.record[family]
     best, term = np.float32(0), record[REMOVAL]
     for index in range(record[MIDDLE], record[END]):
-        gain = families.gains[index] * np.float32(height[owner[families.pool[index]]] < limit)
+        gain = families.gains[index] * np.float32(
+            height_of(problem, height, families.pool[index]) < limit
+        )
         best, term = (gain, as_int(families.pool[index])) if gain > best else (best, term)
     return int(term)
 
@@ -115,12 +127,12 @@ def _best_change(owner: Ints, families: Families, family: int, height: Small, li
 @inline_kernel
 def settle(problem: Problem, families: Families, node: int, family: int, height: Small) -> int:
     """From `family`, drop the terms of higher nodes; then change one term while that helps."""
-    record, pool, owner, limit = families.record, families.pool, problem.owner, height[node]
+    record, pool, limit = families.record, families.pool, height[node]
     forced = 0
     for index in range(record[family, BEGIN], record[family, MIDDLE]):
-        forced ^= scramble(pool[index]) if height[owner[pool[index]]] > limit else 0
+        forced ^= scramble(pool[index]) if height_of(problem, height, pool[index]) > limit else 0
     while family != NO_ROOM:
-        term = -1 if forced else _best_change(owner, families, family, height, limit)
+        term = -1 if forced else _best_change(problem, families, family, height, limit)
         if not forced and term < 0:
             break
         key = record[family, KEY] ^ (forced or scramble(term))
@@ -129,7 +141,7 @@ def settle(problem: Problem, families: Families, node: int, family: int, height:
             count = 0
             for index in range(record[family, BEGIN], record[family, MIDDLE]):
                 families.draft[count] = pool[index]
-                count += (height[owner[pool[index]]] < limit) & (pool[index] != term)
+                count += (height_of(problem, height, pool[index]) < limit) & (pool[index] != term)
             families.draft[count] = term
             count += term >= 0 and term != record[family, REMOVAL]
             following = add(problem, families, node, count)

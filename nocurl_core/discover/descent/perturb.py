@@ -47,8 +47,9 @@ def _reverse(problem: Problem, families: Families, walk: Walk, parent: int, chil
         if walk.is_marked[walk.order[place]]:
             family = walk.family[walk.order[place]]
             for index in range(record[family, BEGIN], record[family, MIDDLE]):
-                ancestor = problem.owner[families.pool[index]]
-                walk.is_marked[ancestor] = height[ancestor] > height[parent]
+                term = families.pool[index]
+                for ancestor in (problem.owner[term], problem.partner[term]):
+                    walk.is_marked[ancestor] = height[ancestor] > height[parent]
     for place in range(low + 1, high + 1):
         node = as_int(walk.order[place])
         if walk.is_marked[node]:
@@ -72,6 +73,7 @@ def _conclude(problem: Problem, families: Families, walk: Walk, accept: bool) ->
         if not accept:
             set_family(
                 problem.owner,
+                problem.partner,
                 families.record,
                 families.pool,
                 walk,
@@ -117,6 +119,8 @@ def _kick(problem: Problem, families: Families, walk: Walk) -> None:
             return
         term = families.pool[record[BEGIN] + _draw(walk, record[MIDDLE] - record[BEGIN])]
         parent = problem.owner[term]
+        if problem.partner[term] != parent and _draw(walk, 2):
+            parent = problem.partner[term]
         if problem.rule[parent, child] == FREE:
             _reverse(problem, families, walk, parent, child)
         child = parent if _draw(walk, 2) else child

@@ -1,8 +1,8 @@
 """The score that the descent minimises, as arrays that kernels can read.
 
 A node's *terms* are blocks of columns in the covariance. Term j, for j < d, is node j itself: one
-column for a number, one less than its levels for a category. Later terms are curves of a node.
-A *family* is a node with some terms of other nodes, and its score is
+column for a number, one less than its levels for a category. Later terms are curves of a node,
+or products of two. A *family* is a node with some terms of other nodes, and its score is
 
     rows · log det(covariance of the node's residual) + the price of the terms,
 
@@ -63,7 +63,7 @@ class Problem(NamedTuple):
     group, rows: (d,) the covariance that holds each node's equation, and its number of rows.
     precision: (d,) a node's variance over the pooled noise variance; 0 under unequal noise.
     start: (terms + 1,) the first column of each term.
-    owner: (terms,) the node that each term is a function of.
+    owner, partner: (terms,) the nodes that each term is a function of; the same but for a product.
     rule: (d, d) FREE, FORBIDDEN or REQUIRED, as [child, parent] so that a family reads one row.
     """
 
@@ -74,6 +74,7 @@ class Problem(NamedTuple):
     precision: Floats
     start: Ints
     owner: Ints
+    partner: Ints
     rule: Rule
     penalties: Penalties
     shapes: Shapes
@@ -93,6 +94,12 @@ class Graph(NamedTuple):
     def children(self) -> Ints:
         """The node that each entry of `terms` explains."""
         return np.repeat(np.arange(len(self.order)), np.diff(self.begin))
+
+    def pairs(self, owner: Ints, partner: Ints) -> tuple[Ints, Ints]:
+        """The parents and the children of the edges, by child and then by parent."""
+        d = len(self.order)
+        pairs = np.unique(self.children * d + np.stack([owner[self.terms], partner[self.terms]]))
+        return pairs % d, pairs // d
 
     @classmethod
     def of(cls, order: Ints, terms: Ints, children: Ints) -> "Graph":

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.discover.descent.cholesky import removal_ratio
+from nocurl_core.discover.descent.cholesky import determinant_ratio
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.cholesky import factor
-from nocurl_core.numerics.jit import kernel
+from nocurl_core.numerics.jit import hot_kernel, kernel
 
 
 class Regression(NamedTuple):
@@ -17,6 +17,9 @@ class Regression(NamedTuple):
     An edge's covariance columns are columns[begin[e]:begin[e + 1]]. `coefficients` runs beside
     them, and explains the child's first column. `ratio` is the factor by which the child's
     residual would grow without the edge. `residual` is each node's residual variance.
+
+    A product is listed under its owner alone, so its partner's edge may have no columns. The
+    `ratio` of either edge counts the product as lost.
     """
 
     parents: Ints
@@ -28,32 +31,45 @@ class Regression(NamedTuple):
     residual: Floats
 
 
-def regress(S: Floats, group: Ints, start: Ints, owner: Ints, graph: Graph) -> Regression:
+def regress(
+    S: Floats, group: Ints, start: Ints, owner: Ints, partner: Ints, graph: Graph
+) -> Regression:
     """Regress each node on its terms. The arguments are those of `Problem`."""
     d = len(group)
+    parents, children = graph.pairs(owner, partner)
     pairs = graph.children * d + owner[graph.terms]
     by_edge = np.lexsort((graph.terms, pairs))
     terms = graph.terms[by_edge]
-    pairs, first_term = np.unique(pairs[by_edge], return_index=True)
+    first_term = np.searchsorted(pairs[by_edge], children * d + parents)
     widths = start[terms + 1] - start[terms]
     ends = np.concatenate([[0], np.cumsum(widths)])
     columns = np.arange(ends[-1]) + np.repeat(start[terms] - ends[:-1], widths)
     regression = Regression(
-        parents=pairs % d,
-        children=pairs // d,
+        parents=parents,
+        children=children,
         begin=np.append(ends[first_term], ends[-1]),
         columns=columns,
         coefficients=np.empty(len(columns)),
-        ratio=np.empty(len(pairs)),
+        ratio=np.empty(len(parents)),
         residual=np.empty(d),
     )
-    first_edge = np.searchsorted(regression.children, np.arange(d + 1))
-    _solve(S, group, start, first_edge, regression)
+    first_edge = np.searchsorted(children, np.arange(d + 1))
+    nodes = np.repeat(owner[terms], widths), np.repeat(partner[terms], widths)
+    _solve(S, group, start, first_edge, *nodes, regression)
     return regression
 
 
 @kernel
-def _solve(S: Floats, group: Ints, start: Ints, first_edge: Ints, out: Regression) -> None:
+def _solve(
+    S: Floats,
+    group: Ints,
+    start: Ints,
+    first_edge: Ints,
+    owner: Ints,
+    partner: Ints,
+    out: Regression,
+) -> None:
+    """`owner` and `partner` run beside `out.columns`."""
     for node in range(len(group)):
         first = out.begin[first_edge[node]]
         k = out.begin[first_edge[node + 1]] - first
@@ -66,6 +82,24 @@ def _solve(S: Floats, group: Ints, start: Ints, first_edge: Ints, out: Regressio
         for i in range(k):
             out.coefficients[first + i] = -M[k * m + i] / M[k * m + k]
         for edge in range(first_edge[node], first_edge[node + 1]):
-            width = out.begin[edge + 1] - out.begin[edge]
-            block = np.empty((2, width, width))
-            out.ratio[edge] = removal_ratio(M, block, out.begin[edge] - first, width, k, m)
+            width = 0
+            for i in range(k):
+                columns[width] = i
+                width += (owner[first + i] == out.parents[edge]) | (
+                    partner[first + i] == out.parents[edge]
+                )
+            out.ratio[edge] = _ratio_without(M, columns, np.empty((2, width, width)), k, m)
+
+
+@hot_kernel
+def _ratio_without(M: Floats, places: Ints, block: Floats, k: int, m: int) -> float:
+    """The factor by which the residual grows without the family's columns at `places`."""
+    for i in range(len(block[0])):
+        for j in range(i + 1):
+            value = 0.0
+            for row in range(places[i], m):
+                if row == k:
+                    block[0, i, j] = value
+                value += M[row * m + places[i]] * M[row * m + places[j]]
+            block[1, i, j] = value
+    return determinant_ratio(block, len(block[0]))

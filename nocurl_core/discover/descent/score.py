@@ -14,6 +14,7 @@ from nocurl_core.discover.descent.cholesky import (
 )
 from nocurl_core.discover.descent.noise import measure_noise
 from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Problem
+from nocurl_core.numerics.arrays import Ints
 from nocurl_core.numerics.cholesky import FLOOR, factor
 from nocurl_core.numerics.jit import hot_kernel, inline_kernel
 
@@ -32,17 +33,39 @@ def _crowding(problem: Problem, node: int, width: int) -> float:
 
 
 @inline_kernel
-def _price(problem: Problem, node: int, term: int, siblings: int, parents: int) -> float:
-    """The price of `term` in a family with this many other terms of its owner, and parents."""
-    start, penalties, owner = problem.start, problem.penalties, problem.owner[term]
+def _count_uses(problem: Problem, uses: Ints, term: int, step: int) -> int:
+    """Count `term` into a family (1) or out of it (-1). Return the change in its parents."""
+    owner, partner = problem.owner[term], problem.partner[term]
+    before = (uses[owner] > 0) + (uses[partner] > 0) * (partner != owner)
+    uses[owner] += step
+    uses[partner] += step * (partner != owner)
+    return int((uses[owner] > 0) + (uses[partner] > 0) * (partner != owner) - before)
+
+
+@inline_kernel
+def _price(problem: Problem, uses: Ints, node: int, term: int, parents: int) -> float:
+    """The penalty for adding `term` to a family with these `uses`, and this many parents."""
+    start, penalties = problem.start, problem.penalties
+    owner, partner = problem.owner[term], problem.partner[term]
     price = penalties.term[(start[term + 1] - start[term]) * (start[node + 1] - start[node])]
-    rebate = 0.0
-    if siblings == 0:
-        price += penalties.end[node] + penalties.end[owner]
-        if len(penalties.coincidence):
-            price += penalties.coincidence[node, owner]
-        rebate = penalties.rebate[min(parents, len(penalties.rebate) - 1)]
-    return float(price * penalties.dilution[node] * penalties.dilution[owner] - rebate)
+    price *= penalties.dilution[node]
+    joining = 0.0
+    for which in range(1 + (partner != owner)):
+        parent = partner if which else owner
+        price *= penalties.dilution[parent]
+        if uses[parent] == 0:
+            ends = penalties.end[node] + penalties.end[parent]
+            if len(penalties.coincidence):
+                ends += penalties.coincidence[node, parent]
+            joining += ends * penalties.dilution[node] * penalties.dilution[parent]
+            joining -= penalties.rebate[min(parents, len(penalties.rebate) - 1)]
+            parents += 1
+    return float(price + joining)
+
+
+@inline_kernel
+def _is_allowed(problem: Problem, node: int, parent: int) -> bool:
+    return bool(parent != node and problem.rule[node, parent] != FORBIDDEN)
 
 
 class _Fit(NamedTuple):
@@ -73,7 +96,9 @@ def _best_removal(problem: Problem, scratch: Scratch, fit: _Fit, terms: Small) -
     for term in terms:
         width, parent = problem.start[term + 1] - problem.start[term], problem.owner[term]
         ratio = removal_ratio(scratch.M, scratch.block, first, width, fit.k, fit.m)
-        price = _price(problem, fit.node, term, scratch.uses[parent] - 1, fit.parents - 1)
+        others = fit.parents + _count_uses(problem, scratch.uses, term, -1)
+        price = _price(problem, scratch.uses, fit.node, term, others)
+        _count_uses(problem, scratch.uses, term, 1)
         is_required = term == parent and problem.rule[fit.node, parent] == REQUIRED
         # Most terms are safe by a bound that takes no logarithm.
         if fit.stake * (ratio - 1) < (price + crowding) * ratio and not is_required:
@@ -104,9 +129,13 @@ def _list_wanted(problem: Problem, scratch: Scratch, fit: _Fit, wanted: Small, g
             ratio = addition_ratio(S, scratch, first, width, fit.k, fit.m)
         elif before[first] > 100 * FLOOR:
             ratio = max(after[first], FLOOR) / before[first]
-        if ratio < cut and parent != node and problem.rule[node, parent] != FORBIDDEN:
+        if (
+            ratio < cut
+            and _is_allowed(problem, node, parent)
+            and _is_allowed(problem, node, problem.partner[term])
+        ):
             gain = _gain(problem, fit, ratio, width)
-            gain -= _price(problem, node, term, scratch.uses[parent], fit.parents)
+            gain -= _price(problem, scratch.uses, node, term, fit.parents)
             wanted[count], gains[count] = term, gain
             count += gain > 0
     return count
@@ -147,9 +176,8 @@ def evaluate(
     for i in range(k, m):
         log_variance -= 2 * log(scratch.L[i * m + i])
     for term in terms:
-        price += _price(problem, node, term, uses[owner[term]], parents)
-        parents += uses[owner[term]] == 0
-        uses[owner[term]] += 1
+        price += _price(problem, uses, node, term, parents)
+        parents += _count_uses(problem, uses, term, 1)
     loss, stake = problem.rows[node] * log_variance, problem.rows[node]
     if problem.precision[node] > 0:
         loss = stake = stake * problem.precision[node] / scratch.L[k * m + k] ** 2
@@ -157,6 +185,6 @@ def evaluate(
     removal = _best_removal(problem, scratch, fit, terms)
     count = _list_wanted(problem, scratch, fit, wanted, gains) if removal < 0 else 0
     for term in terms:
-        uses[owner[term]] = 0
+        uses[owner[term]] = uses[problem.partner[term]] = 0
     score = loss + _crowding(problem, node, k) + price
     return score, _credit(problem, scratch, fit) if removal < 0 else 0.0, removal, count

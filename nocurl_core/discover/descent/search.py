@@ -49,7 +49,9 @@ def _load(problem: Problem, families: Families, walk: Walk, begin: Ints, terms: 
         for index in range(count):
             families.draft[index] = terms[begin[node] + index]
         family = settle(problem, families, node, add(problem, families, node, count), walk.height)
-        set_family(problem.owner, families.record, families.pool, walk, node, family)
+        set_family(
+            problem.owner, problem.partner, families.record, families.pool, walk, node, family
+        )
 
 
 class Outcome(NamedTuple):

@@ -6,7 +6,15 @@ others for free; families are refitted only where one of the two has or wants th
 
 from typing import NamedTuple
 
-from nocurl_core.discover.descent.families import BEGIN, END, MIDDLE, WORK, Families, settle
+from nocurl_core.discover.descent.families import (
+    BEGIN,
+    END,
+    MIDDLE,
+    WORK,
+    Families,
+    height_of,
+    settle,
+)
 from nocurl_core.discover.descent.problem import REQUIRED, Problem
 from nocurl_core.discover.descent.score import Small
 from nocurl_core.numerics.arrays import Bools, Ints
@@ -54,17 +62,21 @@ def enqueue(walk: Walk, node: int) -> None:
 
 
 @hot_kernel
-def set_family(owner: Ints, record: Ints, pool: Small, walk: Walk, node: int, family: int) -> None:
+def set_family(
+    owner: Ints, partner: Ints, record: Ints, pool: Small, walk: Walk, node: int, family: int
+) -> None:
     old = walk.family[node]
     for index in range(record[old, BEGIN], record[old, END]):
-        walk.cares[owner[pool[index]], node] = False
+        walk.cares[owner[pool[index]], node] = walk.cares[partner[pool[index]], node] = False
     for index in range(record[family, BEGIN], record[family, END]):
-        walk.cares[owner[pool[index]], node] = True
+        walk.cares[owner[pool[index]], node] = walk.cares[partner[pool[index]], node] = True
     walk.family[node] = family
 
 
 @hot_kernel
-def _change(owner: Ints, record: Ints, pool: Small, walk: Walk, node: int, family: int) -> None:
+def _change(
+    owner: Ints, partner: Ints, record: Ints, pool: Small, walk: Walk, node: int, family: int
+) -> None:
     """Give a node a new family, note the old one, and revisit everyone in either."""
     old = walk.family[node]
     if family == old:
@@ -76,8 +88,9 @@ def _change(owner: Ints, record: Ints, pool: Small, walk: Walk, node: int, famil
     for either in (as_int(old), family):
         for index in range(record[either, BEGIN], record[either, MIDDLE]):
             enqueue(walk, owner[pool[index]])
+            enqueue(walk, partner[pool[index]])
     enqueue(walk, node)
-    set_family(owner, record, pool, walk, node, family)
+    set_family(owner, partner, record, pool, walk, node, family)
 
 
 @inline_kernel
@@ -90,7 +103,7 @@ def _next_stop(
     last = record[family, END] if step > 0 else record[family, MIDDLE]
     nearest = 2 * len(height) + 2
     for index in range(first, last):
-        distance = (height[problem.owner[families.pool[index]]] - height[node]) * step
+        distance = (height_of(problem, height, families.pool[index]) - height[node]) * step
         nearest = min(nearest, distance if distance > 0 else nearest)
     return int((height[node] + nearest * step) // 2)
 
@@ -142,15 +155,15 @@ def move(problem: Problem, families: Families, walk: Walk, node: int, target: in
     home = walk.height[node] // 2
     if target == home:
         return
-    owner, record, pool = problem.owner, families.record, families.pool
+    owner, partner, record, pool = problem.owner, problem.partner, families.record, families.pool
     step = 1 if target > home else -1
     for place in range(home + step, target + step, step):
         other = as_int(walk.order[place])
         walk.order[place - step], walk.height[other] = other, 2 * (place - step)
         if walk.passed[place, 1] >= 0:
-            _change(owner, record, pool, walk, other, as_int(walk.passed[place, 1]))
+            _change(owner, partner, record, pool, walk, other, as_int(walk.passed[place, 1]))
     walk.order[target], walk.height[node] = node, 2 * target
-    _change(owner, record, pool, walk, node, as_int(walk.passed[target, 0]))
+    _change(owner, partner, record, pool, walk, node, as_int(walk.passed[target, 0]))
 
 
 @inline_kernel

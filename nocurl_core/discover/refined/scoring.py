@@ -33,6 +33,7 @@ class Scoring(NamedTuple):
             precision=self.precision,
             start=self.basis.start,
             owner=self.basis.owner,
+            partner=self.basis.partner,
             rule=self.rule,
             penalties=self.penalties,
             shapes=self._shapes(moments, weights),
@@ -47,4 +48,5 @@ class Scoring(NamedTuple):
         return Shapes(lines, counts, _CHANCE * (counts**2).sum(axis=1) / rows**2)
 
     def regress(self, moments: Moments, graph: Graph) -> Regression:
-        return regress(moments.S, self.dataset.group, self.basis.start, self.basis.owner, graph)
+        basis, group = self.basis, self.dataset.group
+        return regress(moments.S, group, basis.start, basis.owner, basis.partner, graph)
