@@ -1,6 +1,7 @@
 """Turn any table into a file to upload, which the service reads as `learn_dag` reads the table."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from nocurl_core.errors import DataError
 if TYPE_CHECKING:
     import polars as pl
 
-    from nocurl_core.tables.source import Batch, Kind
+    from nocurl_core.tables.source import Batch, Source
 
 
 @contextmanager
@@ -43,12 +44,12 @@ def _as_frame(data: Any, keep_time_index: bool) -> "pl.LazyFrame":
 
     if isinstance(data, pl.LazyFrame):
         return data
-    source = open_source(data, ReadOptions(), Limits(), [], keep_time_index)
+    # How wide a table may be is for the service to say.
+    limits = Limits(max_columns=sys.maxsize)
+    source = open_source(data, ReadOptions(), limits, [], keep_time_index)
     check_unique(source.names)
     frames = [
-        pl.DataFrame(
-            {name: _column(batch, at, source.kinds.get(at)) for at, name in enumerate(source.names)}
-        )
+        pl.DataFrame({name: _column(batch, at, source) for at, name in enumerate(source.names)})
         for batch in source.batches(None)
     ]
     if not frames:
@@ -56,11 +57,19 @@ def _as_frame(data: Any, keep_time_index: bool) -> "pl.LazyFrame":
     return pl.concat(frames, how="vertical_relaxed").lazy()
 
 
-def _column(batch: "Batch", position: int, kind: "Kind | None") -> "pl.Series":
+def _column(batch: "Batch", position: int, source: "Source") -> "pl.Series":
     """The reader's numbers or text, with the type from which it will tell the same kind."""
     import polars as pl
 
-    column = batch.texts.get(position)
+    from nocurl_core.tables.labels import codes, label_of
+
+    if position in source.orders:
+        order = list(dict.fromkeys(filter(None, map(label_of, source.orders[position]))))
+        found = codes(batch, position, {label: code for code, label in enumerate(order)})
+        return pl.Series(order, dtype=pl.Enum(order)).gather(
+            pl.Series(found).fill_nan(None).cast(int)
+        )
+    kind, column = source.kinds.get(position), batch.texts.get(position)
     if column is None:
         column = pl.Series(batch.column(position)).fill_nan(None)
     if kind == "timestamp":

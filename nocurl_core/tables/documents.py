@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -59,11 +60,12 @@ def from_json_file(file: TextFile, limits: Limits) -> Source:
     else:
         # The start alone is checked first, so that a bomb is not unpacked.
         _check_depth(start, limits)
-        text = bytearray()
-        for piece in chain([start], pieces):
-            text += piece
-            limits.check("max_document_bytes", len(text))
-        source = from_value(_load(file.as_utf8(bytes(text)), limits), limits, "json")
+        limits.check("max_document_bytes", file.size)
+        # A packed file is measured before any of it is kept.
+        for size in accumulate(map(len, chain([start], pieces))):
+            limits.check("max_document_bytes", size)
+        text = b"".join(file.pieces(bytes_per_block()))
+        source = from_value(_load(file.as_utf8(text), limits), limits, "json")
     source.notes = file.notes
     return source
 
@@ -87,7 +89,8 @@ def _from_lines(file: TextFile, limits: Limits) -> Source:
 
     def batches(wanted: Sequence[int] | None) -> Iterator[Batch]:
         for records in parts():
-            yield from memory.from_records(records, keys).batches(wanted)
+            for batch in memory.from_records(records, keys).batches(wanted):
+                yield replace(batch, fraction=file.fraction)
 
     if number:
         source.batches = batches

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import documents, memory
-from nocurl_core.tables.source import Batch, Source, rows_per_batch
-from nocurl_core.tables.streams import DAMAGED, TextFile, unpacked
+from nocurl_core.tables.source import Batch, Source, rows_per_batch, steps
+from nocurl_core.tables.streams import DAMAGED, TextFile, start_of
 
 _FORMAT_OF = {
     b"PAR1\x15": "parquet",
@@ -50,17 +51,19 @@ def from_path(path: Path, options: ReadOptions, limits: Limits, labels: Sequence
 
         return from_workbook(path, options, limits, labels)
     if format:
-        from nocurl_core.tables.frames import from_file
+        from nocurl_core.tables import arrow
 
-        return from_file(path, format, limits)
+        if format == "parquet":
+            return arrow.from_parquet(path, limits)
+        return arrow.from_ipc(path, limits, is_stream=format == "arrow-stream")
 
-    _check_is_text(next(unpacked(path, limits, 512), b""))
+    _check_is_text(start_of(path, limits, 512))
     file = TextFile(path, options.encoding, limits)
     if _JSON_START.match(next(file.pieces(512), b"")):
         return documents.from_json_file(file, limits)
     from nocurl_core.tables.text.delimited import from_text
 
-    return from_text(file.blocks, options, limits, labels, file.notes)
+    return from_text(file.blocks, lambda _: file.fraction, options, limits, labels, file.notes)
 
 
 def _binary_format(path: Path) -> str | None:
@@ -99,8 +102,8 @@ def _from_npy(path: Path, limits: Limits) -> Source:
 
     def batches(wanted: Sequence[int] | None) -> Iterator[Batch]:
         # Mapped anew for each batch, so that pages already read do not count as memory in use.
-        for start in range(0, rows, step):
-            part = np.array(mapped()[start : start + step])
-            yield from memory.from_array(part, limits).batches(wanted)
+        for part, fraction in steps(rows, step):
+            for batch in memory.from_array(np.array(mapped()[part]), limits).batches(wanted):
+                yield replace(batch, fraction=fraction)
 
     return Source("npy", source.names, batches, source.kinds)

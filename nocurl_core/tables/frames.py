@@ -1,9 +1,7 @@
-"""Typed columns, through Polars: its frames, Arrow data, and Parquet and Arrow files."""
+"""Typed columns, through Polars."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +9,7 @@ import polars as pl
 
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
-from nocurl_core.tables.source import Batch, Kind, Source, rows_per_batch
-
-# A slice unpacks every page that it touches, so it spans whole row groups of the usual sizes.
-_SLICE_ROWS = 250_000
-_SLICE_BYTES = 2**29
+from nocurl_core.tables.source import Batch, Kind, Source, rows_per_batch, steps
 
 
 def to_batch(frame: pl.DataFrame, positions: Sequence[int]) -> Batch:
@@ -31,58 +25,31 @@ def to_batch(frame: pl.DataFrame, positions: Sequence[int]) -> Batch:
     return Batch(numbers, {position: slot for slot, position in enumerate(numeric)}, texts)
 
 
-def from_frame(data: Any, limits: Limits, format: str = "frame") -> Source:
-    """Take a Polars frame, lazy or not, or anything with Arrow's stream interface."""
-    with _explained(format):
+def from_polars(data: Any, limits: Limits) -> Source:
+    """Take a Polars frame, lazy or not."""
+    with explained("frame"):
+        schema = data.collect_schema()
+
+    def frames(positions: list[int], step: int) -> Iterator[tuple[pl.DataFrame, float]]:
         if isinstance(data, pl.LazyFrame):
-            return _from_frames(
-                format,
-                data.collect_schema(),
-                lambda names, step: data.select(pl.nth(names)).collect_batches(chunk_size=step),
-                limits,
-            )
-        frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data)
-    return _from_frames(
-        format, frame.schema, lambda at, step: frame[:, at].iter_slices(step), limits
-    )
+            # Its length is not known until the query has run.
+            parts = data.select(pl.nth(positions)).collect_batches(chunk_size=step)
+            return ((part, 0.0) for part in parts)
+        chosen = data[:, positions]
+        return ((chosen[rows], fraction) for rows, fraction in steps(data.height, step))
+
+    return from_frames("frame", schema.dtypes(), schema.names(), frames, limits)
 
 
-def from_file(path: Path, format: str, limits: Limits) -> Source:
-    with _explained(format):
-        if format == "arrow-stream":
-            limits.check("max_document_bytes", path.stat().st_size)
-            with path.open("rb") as stream:
-                return from_frame(pl.read_ipc_stream(stream), limits, "arrow")
-        scan = pl.scan_parquet if format == "parquet" else pl.scan_ipc
-        lazy = scan(path, glob=False, hive_partitioning=False)
-        schema = lazy.collect_schema()
-        limits.check("max_columns", len(schema))
-        rows = lazy.select(pl.len()).collect().item()
-    limits.check("max_unpacked_bytes", 8 * rows * len(schema))
-
-    def frames(positions: list[int], step: int) -> Iterator[pl.DataFrame]:
-        # Polars' own streaming reads far ahead, so that its memory grows with the file.
-        size = max(min(_SLICE_ROWS, _SLICE_BYTES // (8 * len(positions))), step)
-        # It also loads a row group whole, however large, unless asked for few columns at a time.
-        groups = np.array_split(positions, min(len(positions), 6) if rows > size else 1)
-        parts = [
-            lazy if len(at) == len(schema) else lazy.select(pl.nth(at.tolist())) for at in groups
-        ]
-        for start in range(0, rows, size):
-            pieces = (part.slice(start, size).collect() for part in parts)
-            yield from reduce(pl.DataFrame.hstack, pieces).iter_slices(step)
-
-    return _from_frames(format, schema, frames, limits)
-
-
-def _from_frames(
+def from_frames(
     format: str,
-    schema: pl.Schema,
-    frames: Callable[[list[int], int], Iterable[pl.DataFrame]],
+    dtypes: list[pl.DataType],
+    names: list[str],
+    frames: Callable[[list[int], int], Iterable[tuple[pl.DataFrame, float]]],
     limits: Limits,
 ) -> Source:
-    limits.check("max_columns", len(schema))
-    dtypes = schema.dtypes()
+    """`frames` gives the columns wanted, so many rows at a time, with the fraction read."""
+    limits.check("max_columns", len(names))
     kind_of = {dtype: _kind(dtype) for dtype in set(dtypes)}
     kinds = {position: kind for position, dtype in enumerate(dtypes) if (kind := kind_of[dtype])}
     awkward = {dtype for dtype in kind_of if not _is_plain(dtype)}
@@ -95,14 +62,13 @@ def _from_frames(
             if dtypes[position] in awkward
         ]
 
-        def convert(frame: pl.DataFrame) -> Batch:
-            return to_batch(frame.with_columns(casts) if casts else frame, positions)
+        with explained(format):
+            for frame, fraction in frames(positions, rows_per_batch(len(positions))):
+                batch = to_batch(frame.with_columns(casts) if casts else frame, positions)
+                batch.fraction = fraction
+                yield batch
 
-        with _explained(format):
-            # No loop variable, which would keep one slice of a file while the next is read.
-            yield from map(convert, frames(positions, rows_per_batch(len(positions))))
-
-    source = Source(format, schema.names(), batches, kinds)
+    source = Source(format, names, batches, kinds, is_columnar=True)
     for position, dtype in enumerate(dtypes):
         if isinstance(dtype, pl.Enum):
             source.orders[position] = dtype.categories.to_list()
@@ -133,11 +99,12 @@ def _plain(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 
 @contextmanager
-def _explained(format: str) -> Iterator[None]:
+def explained(
+    format: str, error_type: type[Exception] = pl.exceptions.PolarsError
+) -> Iterator[None]:
+    """Turn a library's errors into ours."""
     try:
         yield
-    except pl.exceptions.DuplicateError as error:
-        raise DataError(f"Column names are repeated: {str(error).splitlines()[0]}.") from None
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (error_type, pl.exceptions.PanicException, OSError, UnicodeError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise DataError(f"The {format} data is damaged or not supported: {cause}") from None

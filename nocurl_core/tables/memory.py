@@ -11,7 +11,7 @@ import numpy as np
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.numerics.arrays import Floats
-from nocurl_core.tables.source import Batch, Kind, Source, generated_names, rows_per_batch
+from nocurl_core.tables.source import Batch, Kind, Source, generated_names, rows_per_batch, steps
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,10 +100,9 @@ def record_keys(records: Sequence[Any], limits: Limits, known: Sequence[Any] = (
 
 def from_records(records: Sequence[Any], keys: list[Any], format: str = "records") -> Source:
     def batches(_: Sequence[int] | None) -> Iterator[Batch]:
-        step = rows_per_batch(len(keys))
-        for start in range(0, len(records), step):
-            part = records[start : start + step]
-            yield _batch([[record.get(key) for record in part] for key in keys])
+        for rows, fraction in steps(len(records), rows_per_batch(len(keys))):
+            part = records[rows]
+            yield _batch([[record.get(key) for record in part] for key in keys], fraction)
 
     kinds = _kinds([[record.get(key) for record in records[:100]] for key in keys])
     return Source(format, list(map(_name, keys)), batches, kinds)
@@ -119,8 +118,8 @@ def _from_numbers(format: str, names: list[str], array: np.ndarray) -> Source:
     step = 4 * rows_per_batch(len(names))
 
     def batches(_: Sequence[int] | None) -> Iterator[Batch]:
-        for start in range(0, len(array), step):
-            yield Batch(_floats(array[start : start + step]), slots)
+        for rows, fraction in steps(len(array), step):
+            yield Batch(_floats(array[rows]), slots, fraction=fraction)
 
     return Source(format, names, batches)
 
@@ -133,9 +132,8 @@ def _floats(array: np.ndarray) -> Floats:
 
 def _from_columns(format: str, names: list[str], columns: list[Any]) -> Source:
     def batches(_: Sequence[int] | None) -> Iterator[Batch]:
-        step = rows_per_batch(len(names))
-        for start in range(0, len(columns[0]), step):
-            yield _batch([values[start : start + step] for values in columns])
+        for rows, fraction in steps(len(columns[0]), rows_per_batch(len(names))):
+            yield _batch([values[rows] for values in columns], fraction)
 
     return Source(format, names, batches, _kinds(columns))
 
@@ -150,7 +148,7 @@ def _kinds(columns: list[Any]) -> dict[int, Kind]:
     return kinds
 
 
-def _batch(columns: list[Any]) -> Batch:
+def _batch(columns: list[Any], fraction: float) -> Batch:
     numbers = np.empty((len(columns), len(columns[0])))
     slots: dict[int, int] = {}
     texts: dict[int, pl.Series] = {}
@@ -160,7 +158,7 @@ def _batch(columns: list[Any]) -> Batch:
         else:
             numbers[len(slots)] = floats
             slots[position] = len(slots)
-    return Batch(numbers[: len(slots)].T, slots, texts)
+    return Batch(numbers[: len(slots)].T, slots, texts, fraction=fraction)
 
 
 def _as_numbers(values: Any) -> Floats | None:

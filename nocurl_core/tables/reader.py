@@ -1,7 +1,7 @@
 """The one reader: any table in, named variables and chunks of numbers out."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from nocurl_core.tables.numbers import NumberReader
 
 _DEFAULT_LIMITS = Limits()
+# A table from which columns are picked may have this many times as many as can be used.
+_MOST_OFFERED = 10
 
 
 def open_table(
@@ -34,15 +36,22 @@ def open_table(
     limits: Limits | None = None,
     condition_column: str | None = None,
     want_times: bool = False,
+    on_read: Callable[[float], None] | None = None,
 ) -> Table:
-    """Open an array, a frame, rows, records or a file, and decide what each column is."""
-    return OpenTable(data, options, limits, condition_column, want_times)
+    """Open an array, a frame, rows, records or a file, and decide what each column is.
+
+    on_read: called after each batch of any pass over a large table, the passes made here
+        included, with the fraction of that pass that is done. It may raise to stop the read.
+    """
+    return OpenTable(data, options, limits, condition_column, want_times, on_read=on_read)
 
 
 def open_source(
     data: Any, options: ReadOptions, limits: Limits, labelled: list[str], want_times: bool
 ) -> Source:
     """The table before its columns are judged. Those named in `labelled` stay as written."""
+    if options.columns is not None or options.exclude:
+        limits = limits.model_copy(update={"max_columns": _MOST_OFFERED * limits.max_columns})
     if isinstance(data, np.ndarray):
         return memory.from_array(data, limits)
     if isinstance(data, str | os.PathLike):
@@ -54,10 +63,14 @@ def open_source(
     classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
     if ("pandas", "DataFrame") in classes:
         return memory.from_pandas(data, limits, want_times)
-    if hasattr(data, "__arrow_c_stream__") or ("polars", "LazyFrame") in classes:
-        from nocurl_core.tables.frames import from_frame
+    if classes & {("polars", "DataFrame"), ("polars", "LazyFrame")}:
+        from nocurl_core.tables.frames import from_polars
 
-        return from_frame(data, limits)
+        return from_polars(data, limits)
+    if hasattr(data, "__arrow_c_stream__"):
+        from nocurl_core.tables.arrow import from_stream
+
+        return from_stream(data, limits)
     if hasattr(data, "__array__"):
         return memory.from_array(np.asarray(data), limits)
     raise DataError(f"A {type(data).__name__} is not a table. Pass an array, a frame or a path.")
@@ -74,37 +87,40 @@ class OpenTable:
         condition_column: str | None = None,
         want_times: bool = False,
         every_column: bool = False,
+        on_read: Callable[[float], None] | None = None,
     ) -> None:
         limits = limits or _DEFAULT_LIMITS
         labelled = [*(options.categorical or []), *filter(None, [condition_column])]
         self.source = source = open_source(data, options, limits, labelled, want_times)
         self._options = options
+        self._on_read = on_read or (lambda fraction: None)
         if options.sheet is not None and not source.sheets:
             raise ParameterError("sheet is set, but the table is not a workbook. Remove it.")
         if not source.names:
             raise DataError("The table has no columns.")
-        self._rest: Iterator[Batch] | None = source.batches(None)
-        self._start = list(islice(self._rest, 2))
-        if not self._start:
-            raise DataError("The table has no rows.")
-        self._is_small = len(self._start) == 1
-        first = self._start[0]
-
         self.names = names = [name or f"Unnamed: {at}" for at, name in enumerate(source.names)]
         check_unique(names)
         selection = Selection(names, options, condition_column)
         self._condition = selection.condition
         wanted = range(len(names)) if every_column else selection.to_classify(want_times)
+
+        self._read = wanted if source.is_columnar and wanted else None
+        self._rest: Iterator[Batch] | None = source.batches(self._read)
+        self._start = list(islice(self._rest, 2))
+        if not self._start:
+            raise DataError("The table has no rows.")
+        self._is_small = len(self._start) == 1
+        first = self._start[0]
         self.verdicts = classify(
             source, first, self._survey, wanted, selection.labels, self._condition, want_times
         )
         self.reasons, self._notes = selection.leave_out(self.verdicts)
         # A separator at the end of each line makes a column with no name and no values.
         self.padding = {at for at, verdict in self.verdicts.items() if verdict.kind == "padding"}
-        limits.check("max_columns", len(names) - len(self.padding))
 
         skipped = self.reasons.keys() | self.padding
         self.positions = [at for at in range(len(names)) if at not in skipped]
+        limits.check("max_columns", len(self.positions))
         levels = {at: verdict.levels for at, verdict in self.verdicts.items() if verdict.levels}
         self.variables = [
             Variable(names[at], levels[at].names, levels[at].is_ordered)
@@ -129,8 +145,13 @@ class OpenTable:
         return [*self.source.notes.values(), *self._notes]
 
     def chunks(self) -> Iterator[Chunk]:
-        chunks = (chunk for _, chunk in self.batches_and_chunks())
-        return chunks if self._is_small else read_ahead(chunks)
+        if self._is_small:
+            yield from (chunk for _, chunk in self.batches_and_chunks())
+            return
+        made = ((chunk, batch.fraction) for batch, chunk in self.batches_and_chunks())
+        for chunk, fraction in read_ahead(made):
+            yield chunk
+            self._on_read(fraction)
 
     def batches_and_chunks(self) -> Iterator[tuple[Batch, Chunk]]:
         above = 0
@@ -142,13 +163,18 @@ class OpenTable:
         if self._is_small:
             return iter(self._start)
         if self._rest is None:
-            return self.source.batches(None)
+            return self.source.batches(self._read)
         # The first pass goes on from the batches that were read to open the table.
         batches, self._rest = chain(draining(self._start), self._rest), None
         return batches
 
     def _survey(self, positions: list[int]) -> Iterator[Batch]:
-        return iter(self._start) if self._is_small else self.source.batches(positions)
+        if self._is_small:
+            yield from self._start
+            return
+        for batch in self.source.batches(positions):
+            yield batch
+            self._on_read(batch.fraction)
 
     @cached_property
     def _number_reader(self) -> "NumberReader":

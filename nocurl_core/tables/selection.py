@@ -11,7 +11,7 @@ _REASONS = {
     "id": "an id or a row number",
     "timestamp": "a timestamp",
     "text": f"text with over {MOST_LEVELS} different values, or nearly one for each row",
-    "nested": "lists or other nested values",
+    "nested": "lists, or other values that are not numbers, text or times",
 }
 _REMEDIES = {
     "id": " To use a numeric one, name it in columns or categorical.",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Kind = Literal["number", "category", "timestamp", "id", "text", "nested", "padding"]
 Item = TypeVar("Item")
 
+LONGEST_LINE = 64 * 2**20
 _BATCH_BYTES = 8 * 2**20
 
 
@@ -27,12 +28,14 @@ class Batch:
 
     numbers: (rows, len(slots)); `slots` maps a column's position in the table to its place here.
     lines: each row's line in the file, where the format has lines.
+    fraction: about how much of the table has been read with this batch.
     """
 
     numbers: Floats
     slots: dict[int, int]
     texts: dict[int, pl.Series] = field(default_factory=dict)
     lines: Ints | None = None
+    fraction: float = 1.0
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -52,6 +55,7 @@ class Source:
 
     batches: called with the positions wanted, or None for all; it may give more than was asked.
     kinds: what the format itself says of a column. Its timestamps come as seconds.
+    is_columnar: reading some columns alone skips no check, and saves time.
     orders: the levels, from least to most, of each category that the format says is ordered.
     decimal: the decimal mark of numbers written as text; None if the file does not show it.
     notes: by code, so that a second pass replaces a note rather than repeats it.
@@ -65,6 +69,7 @@ class Source:
     sheets: list[str] = field(default_factory=list)
     notes: dict[str, Note] = field(default_factory=dict)
     orders: dict[int, Sequence[object]] = field(default_factory=dict)
+    is_columnar: bool = False
 
 
 def add_note(notes: dict[str, Note], code: str, message: str, columns: Sequence[str] = ()) -> None:
@@ -88,8 +93,14 @@ def rows_per_batch(width: int) -> int:
     return max(_BATCH_BYTES // (8 * max(width, 1)), 512)
 
 
+def steps(rows: int, step: int) -> Iterator[tuple[slice, float]]:
+    """Runs of `step` rows, each with the fraction of all rows that ends with it."""
+    for start in range(0, rows, step):
+        yield slice(start, start + step), min((start + step) / rows, 1.0)
+
+
 def bytes_per_block(width: int = 1) -> int:
-    return max(_BATCH_BYTES, 4096 * width)
+    return min(max(_BATCH_BYTES, 4096 * width), LONGEST_LINE)
 
 
 def shorten(text: str, most: int = 60) -> str:

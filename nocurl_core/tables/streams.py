@@ -16,7 +16,7 @@ from isal import igzip, igzip_lib
 from nocurl_core.errors import DataError, LimitError
 from nocurl_core.limits import Limits
 from nocurl_core.spec.notes import Note
-from nocurl_core.tables.source import add_note
+from nocurl_core.tables.source import LONGEST_LINE, add_note
 
 DAMAGED: tuple[type[Exception], ...] = (
     OSError,
@@ -29,7 +29,6 @@ DAMAGED: tuple[type[Exception], ...] = (
 )
 # Real tables shrink some tenfold when packed.
 _MOST_SHRINKAGE = 500
-_LONGEST_LINE = 64 * 2**20
 _WESTERN = ["cp1252", "cp1250", "mac_roman"]
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "cp949", "gb18030", "big5"]
@@ -60,8 +59,13 @@ def check_unpacked(size: int, packed: int, limits: Limits) -> None:
         )
 
 
-def unpacked(path: Path, limits: Limits, size: int) -> Iterator[bytes]:
-    """The file's content in pieces of `size` bytes."""
+def start_of(path: Path, limits: Limits, size: int) -> bytes:
+    """The first `size` bytes of the file's content."""
+    return next((piece for piece, _ in _unpacked(path, limits, size)), b"")
+
+
+def _unpacked(path: Path, limits: Limits, size: int) -> Iterator[tuple[bytes, int]]:
+    """The file's content in pieces of `size` bytes, each with the place reached in the file."""
     try:
         with path.open("rb") as raw:
             start = raw.peek(8)
@@ -71,20 +75,25 @@ def unpacked(path: Path, limits: Limits, size: int) -> Iterator[bytes]:
                 while piece := stream.read(size):
                     total += len(piece)
                     check_unpacked(total, raw.tell(), limits)
-                    yield piece
+                    yield piece, raw.tell()
     except DAMAGED as error:
         raise DataError(f"The file is damaged or cut short: {error}.") from None
 
 
 class TextFile:
-    """A text file in any usual encoding and with any line end."""
+    """A text file in any usual encoding and with any line end.
+
+    fraction: how much of the file the latest pass has read.
+    """
 
     def __init__(self, path: Path, encoding: str | None, limits: Limits) -> None:
         self.notes: dict[str, Note] = {}
+        self.size = path.stat().st_size
+        self.fraction = 0.0
         self._path = path
         self._limits = limits
         self._encoding = encoding and codecs.lookup(encoding).name
-        start = next(unpacked(path, limits, 4096), b"")
+        start = start_of(path, limits, 4096)
         if not encoding and (b"\0" in start or start[:2] in (b"\xff\xfe", b"\xfe\xff")):
             self._encoding = _detect(start, _WIDE)
 
@@ -94,7 +103,7 @@ class TextFile:
 
     def pieces(self, size: int) -> Iterator[bytes]:
         """The content, cut anywhere, with its ASCII characters as single bytes."""
-        pieces = unpacked(self._path, self._limits, size)
+        pieces = self._bytes(size)
         if self._encoding not in _WIDE:
             yield from pieces
             return
@@ -102,6 +111,11 @@ class TextFile:
             yield from (text.encode() for text in codecs.iterdecode(pieces, self._encoding))
         except UnicodeError:
             raise self._wrong_encoding() from None
+
+    def _bytes(self, size: int) -> Iterator[bytes]:
+        for piece, reached in _unpacked(self._path, self._limits, size):
+            self.fraction = min(reached / self.size, 1.0)
+            yield piece
 
     def as_utf8(self, block: bytes) -> bytes:
         if self._encoding not in _WIDE and not block.isascii():
@@ -152,14 +166,21 @@ def _whole_lines(pieces: Iterator[bytes], quoted: bool) -> Iterator[bytes]:
     rest = bytearray()
     piece = next(pieces, b"")
     for following in pieces:
+        _check_line(rest, piece)
         if end := _last_line_end(rest, piece, quoted):
             yield b"".join((rest, memoryview(piece)[:end]))
             rest.clear()
         rest += piece[end:]
-        if len(rest) > _LONGEST_LINE:
-            raise LimitError(f"A line is past the limit of {_LONGEST_LINE:,} bytes.")
         piece = following
+    _check_line(rest, piece)
     yield bytes(rest) + piece
+
+
+def _check_line(start: bytearray, piece: bytes) -> None:
+    """Refuse a line that begins with `start`, and goes on in `piece` past the limit."""
+    room = LONGEST_LINE - len(start)
+    if len(piece) > room and not re.search(rb"[\r\n]", piece[: max(room + 1, 0)]):
+        raise LimitError(f"A line is past the limit of {LONGEST_LINE:,} bytes.")
 
 
 def _last_line_end(rest: bytearray, piece: bytes, quoted: bool) -> int:

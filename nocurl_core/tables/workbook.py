@@ -5,9 +5,11 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from threading import Thread
 from typing import IO
 from xml.parsers.expat import ExpatError
 
@@ -66,13 +68,26 @@ def from_workbook(
     top = chain.from_iterable(islice(sheet.iter_rows(), _TOP_ROWS))
     decimal = options.decimal or decimal_shown(c.strip() for c in top if isinstance(c, str)) or "."
     as_csv = options.model_copy(update={"delimiter": ";", "decimal": decimal})
-    source = from_text(partial(_csv_blocks, sheet, merges, decimal), as_csv, limits, labels, notes)
+    blocks, lines = partial(_csv_blocks, sheet, merges, decimal), sheet.total_height + 1
+    source = from_text(blocks, lambda line: min(line / lines, 1.0), as_csv, limits, labels, notes)
     source.format, source.sheets = "excel", names
     return source
 
 
 def _load(book: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=not is_open_document(path))
+    """One long call, so it is left to a thread while this one can hear Ctrl+C."""
+    sheet: Future[CalamineSheet] = Future()
+
+    def load() -> None:
+        try:
+            merged = not is_open_document(path)
+            sheet.set_result(book.get_sheet_by_name(name, load_merged_cells=merged))
+        except BaseException as error:
+            sheet.set_exception(error)
+
+    # Not a pool, whose threads the process would wait for on its way out.
+    Thread(target=load, daemon=True).start()
+    return sheet.result()
 
 
 def _named(wanted: str, names: list[str]) -> str:

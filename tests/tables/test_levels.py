@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
+from nocurl_core.client.upload import open_upload
 from nocurl_core.tables.levels import find_level
 from tests.tables.reading import noise, read
 
@@ -99,16 +101,31 @@ ORDER = ["seed", "sprout", "unused", "flower"]
 STAGES = ["flower", "seed", "sprout"] * 10
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        pd.DataFrame({"stage": pd.Categorical(STAGES, ORDER, ordered=True)}),
-        pl.DataFrame({"stage": STAGES}, {"stage": pl.Enum(ORDER)}),
-    ],
-    ids=["pandas", "polars"],
-)
-def test_a_frames_own_order_is_kept(frame):
-    (variable,) = read(frame).table.variables
+PANDAS = pd.DataFrame({"stage": pd.Categorical([*STAGES, None], ORDER, ordered=True)})
+POLARS = pl.DataFrame({"stage": STAGES}, {"stage": pl.Enum(ORDER)})
+
+
+def uploaded(frame, path):
+    with open_upload(frame, keep_time_index=False) as (_, file):
+        file.seek(0)
+        path.write_bytes(file.read())
+
+
+FORMS = {
+    "pandas": lambda path: PANDAS,
+    "polars": lambda path: POLARS,
+    "arrow": lambda path: pa.table(PANDAS),
+    "parquet from pandas": PANDAS.to_parquet,
+    "feather from pandas": PANDAS.to_feather,
+    "parquet from polars": POLARS.write_parquet,
+    "sent by the client": lambda path: uploaded(PANDAS, path),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_frames_own_order_is_kept(form, tmp_path):
+    frame = FORMS[form](tmp_path / "saved")
+    (variable,) = read(tmp_path / "saved" if frame is None else frame).table.variables
     assert (variable.levels, variable.is_ordered) == (("seed", "sprout", "flower"), True)
 
 

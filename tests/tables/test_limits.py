@@ -4,6 +4,7 @@ import gzip
 import io
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 
 from nocurl_core.errors import LimitError
 from nocurl_core.limits import Limits
+from nocurl_core.tables import streams
 from tests.tables.reading import lines, noise, read
 
 WIDE = pl.DataFrame(noise(5, 6))
@@ -41,6 +43,42 @@ def test_ten_thousand_columns_are_read(save):
     values = noise(8, 10_000)
     header = ",".join(f"gene{number}" for number in range(10_000))
     assert np.array_equal(read(save(f"{header}\n{lines(values)}")).values, values)
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "frame"])
+def test_a_few_columns_can_be_picked_from_too_many(format, save):
+    data = frame = pl.DataFrame(noise(8, 20_000))
+    if format != "frame":
+        getattr(frame, f"write_{format}")(data := save(""))
+    picked = ["column_7", "column_9000", "column_19999"]
+    assert np.array_equal(read(data, columns=picked).values, frame[picked])
+    with pytest.raises(LimitError, match="10,000 columns"):
+        read(data, exclude=picked)
+
+
+@pytest.mark.parametrize("below", ["", "3,4\n" * 3000], ids=["last", "in the middle"])
+def test_a_line_may_reach_its_limit_and_no_further(below, save, small_batches, monkeypatch):
+    monkeypatch.setattr(streams, "LONGEST_LINE", 100_000)
+
+    def table(length):
+        return save("a,b\n" + "1,2\n" * 3000 + "1," + "2".rjust(length - 2) + "\n" + below)
+
+    assert read(table(100_000)).values[3000].tolist() == [1, 2]
+    with pytest.raises(LimitError, match="A line is past"):
+        read(table(100_001))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_json_past_its_limit_is_not_loaded_first(pack, save, small_batches):
+    text = pl.DataFrame(noise(60_000)).write_json().encode()
+    path = save(pack(text))
+    read(save("[[1.5]]"))
+    tracemalloc.start()
+    with pytest.raises(LimitError, match="max_document_bytes"):
+        read(path, limits=Limits(max_document_bytes=len(text) - 1))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(text) / 2
 
 
 def test_brackets_in_strings_are_not_nesting(save):

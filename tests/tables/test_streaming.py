@@ -9,8 +9,8 @@ import pytest
 
 from nocurl_core.errors import DataError
 from nocurl_core.spec.read_options import ReadOptions
-from nocurl_core.tables import frames
 from nocurl_core.tables.describe import describe, sample_rows
+from nocurl_core.tables.reader import open_table
 from tests.tables.reading import noise, read
 
 ROWS = 6000
@@ -25,14 +25,13 @@ WRITERS = {
     "gzip": lambda frame, path: frame.to_csv(path, index=False, compression="gzip"),
     "utf-16": lambda frame, path: frame.to_csv(path, index=False, encoding="utf-16"),
     "parquet": lambda frame, path: frame.to_parquet(path),
+    "arrow": lambda frame, path: frame.to_feather(path, chunksize=700),
     "json lines": lambda frame, path: frame.to_json(path, orient="records", lines=True),
 }
 
 
 @pytest.fixture(params=WRITERS)
-def saved(request, tmp_path, small_batches, monkeypatch):
-    monkeypatch.setattr(frames, "_SLICE_ROWS", 2500)
-
+def saved(request, tmp_path, small_batches):
     def write(frame):
         WRITERS[request.param](frame, tmp_path / "large")
         return tmp_path / "large"
@@ -118,3 +117,22 @@ def test_a_row_of_sums_is_skipped_at_any_size(rows, label, spell, save, small_ba
 def test_a_large_last_row_that_is_no_sum_is_kept(save, small_batches):
     found = read(save(FRAME[["a", "b"]].to_csv(index=False) + "9999,9999\n"))
     assert found.values[-1].tolist() == [9999, 9999]
+
+
+def test_each_pass_says_how_far_it_is(saved):
+    fractions = []
+    table = open_table(path := saved(FRAME), ReadOptions(), on_read=fractions.append)
+    assert fractions[-1] == 1, "the survey of the columns is a pass too"
+    fractions.clear()
+    list(table.chunks())
+    assert fractions == sorted(fractions) and fractions[-1] == 1
+    # So small a gzip file is taken from the disk at once.
+    assert fractions[0] < 0.5 or path.read_bytes().startswith(b"\x1f\x8b")
+
+
+def test_a_read_can_be_stopped_between_batches(saved):
+    def stop(fraction):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        open_table(saved(FRAME), ReadOptions(), on_read=stop)

@@ -26,12 +26,16 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 def from_text(
     blocks: Blocks,
+    fraction_at: Callable[[int], float],
     options: ReadOptions,
     limits: Limits,
     labels: Sequence[str],
     notes: dict[str, Note],
 ) -> Source:
-    """`blocks` gives UTF-8 text in blocks of whole lines. Columns in `labels` stay as written."""
+    """`blocks` gives UTF-8 text in blocks of whole lines. Columns in `labels` stay as written.
+
+    fraction_at: how much of the text has been read, given the line that was reached.
+    """
     head = _head(blocks, options.header_row or 0, limits)
     delimiter = options.delimiter or dialect.find_delimiter(head)
     layout = find_layout(_head_rows(head, delimiter), options.header_row, notes)
@@ -51,6 +55,7 @@ def from_text(
             else:
                 lines = len(batch)
             line += lines
+            batch.fraction = 1.0 if is_last else fraction_at(line)
             if len(batch):
                 yield batch, is_last
 

@@ -1,6 +1,7 @@
 """A last row that holds the sums of the columns, whatever its label."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _is_most(columns: np.ndarray) -> bool:
 
 
 def _filled_in_last_row(batch: Batch) -> list[int]:
-    numeric = np.array(list(batch.slots), int)[np.isfinite(batch.numbers[-1])].tolist()
+    numeric = list(compress(batch.slots, np.isfinite(batch.numbers[-1])))
     return numeric + [at for at, text in batch.texts.items() if is_number((text[-1] or "").strip())]
 
 
