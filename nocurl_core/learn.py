@@ -17,12 +17,14 @@ from nocurl_core.discover.found import search_published, search_refined
 from nocurl_core.discover.rules import rules_for
 from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.limits import Limits
+from nocurl_core.model.check import check_graph
 from nocurl_core.model.confidence import Part, with_confidence
 from nocurl_core.model.edges import EdgeWriter
 from nocurl_core.model.report import report
 from nocurl_core.numerics.blas import one_blas_thread
 from nocurl_core.numerics.clock import Clock, ProgressCallback
 from nocurl_core.result import Result
+from nocurl_core.spec.given import with_graph_file_read
 from nocurl_core.spec.notes import Note, listing
 from nocurl_core.spec.params import Params, parse_params
 from nocurl_core.spec.result import ResultData
@@ -49,7 +51,7 @@ def learn_dag(
     >>> len(learn_dag(np.column_stack([rain, 2 * rain + noise])).edges)
     1
     """
-    parsed = parse_params(params)
+    parsed = parse_params(with_graph_file_read(params))
     part = _learn(data, parsed, range(parsed.bootstrap), progress, threads, limits)
     return _answering(with_confidence([part]) if parsed.bootstrap else part.result)
 
@@ -110,10 +112,12 @@ def _learn(
             rules = rules_for(dataset, params, table.left_out)
         search = search_published if params.method == "paper" else search_refined
         found = search(dataset, rules.rule, params, clock)
+        check = None if params.graph is None else check_graph(dataset, rules.rule, params, clock)
         with clock.phase("fit", until=1.0):
             notes = [*table.notes, *on_reading, *described.notes, *arranged.notes, *rules.notes]
             notes += remarks.on_size(dataset.names, dataset.rows)
             result = report(dataset, rules, found, params, notes, clock)
+            result.check = check
         drawn = []
         if resamples:
             with clock.phase("bootstrap") as should_stop:

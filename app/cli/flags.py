@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from nocurl_core import ParameterError
+from nocurl_core.spec.given import Pairs, is_file_name, with_graph_file_read
 
 Command = Callable[..., None]
 
@@ -87,7 +88,7 @@ def _kind(info: FieldInfo) -> Any:
 
 
 def _is_document(kind: Any) -> bool:
-    return inspect.isclass(kind) and issubclass(kind, BaseModel)
+    return kind == Pairs | str or (inspect.isclass(kind) and issubclass(kind, BaseModel))
 
 
 def _flag(name: str, info: FieldInfo) -> inspect.Parameter:
@@ -120,6 +121,9 @@ def _spell(name: str) -> str:
 def _convert(name: str, info: FieldInfo, value: Any, given: Given) -> Any:
     if isinstance(value, list):
         return [item for text in value for item in _items(text)]
+    if name == "graph" and not value.lstrip().startswith("["):
+        given.files += [Path(value)] if is_file_name(value) else []
+        return with_graph_file_read({name: value})[name]
     return given.read_document(_spell(name), value) if _is_document(_kind(info)) else value
 
 

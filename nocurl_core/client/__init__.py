@@ -21,6 +21,7 @@ from nocurl_core.client.replies import Dataset, Job
 from nocurl_core.client.upload import open_upload
 from nocurl_core.numerics.clock import Progress, ProgressCallback
 from nocurl_core.result import Result
+from nocurl_core.spec.given import with_graph_file_read
 from nocurl_core.spec.params import parse_params
 
 __all__ = [
@@ -173,7 +174,7 @@ class Client:
 
 def _checked(params: dict[str, Any]) -> dict[str, Any]:
     """Refuse bad parameters before a long upload, and leave the defaults to the service."""
-    return parse_params(params).model_dump(mode="json", exclude_unset=True)
+    return parse_params(with_graph_file_read(params)).model_dump(mode="json", exclude_unset=True)
 
 
 def _path(kind: str, item: Job | Dataset | str) -> str:

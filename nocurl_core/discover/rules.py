@@ -9,7 +9,8 @@ from nocurl_core.data.dataset import Dataset
 from nocurl_core.data.dependent import dependent_sets
 from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, REQUIRED, Rule
 from nocurl_core.errors import DataError, ParameterError
-from nocurl_core.graph.constraints import resolve
+from nocurl_core.graph.constraints import Constraints, resolve
+from nocurl_core.graph.given import resolve_graph
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.params import Params
 from nocurl_core.spec.schema import Column
@@ -33,10 +34,8 @@ def rules_for(dataset: Dataset, params: Params, left_out: list[str]) -> Rules:
     rule = np.zeros((d, d), np.uint8)
     is_needed = np.zeros(d, bool)
     notes: list[Note] = []
-    if params.knowledge:
-        allowed, required, notes = resolve(
-            params.knowledge, dataset.names, left_out=left_out, lags=dataset.lags
-        )
+    if constraints := _constraints(dataset, params, left_out):
+        allowed, required, notes = constraints
         rule[~allowed.T | required], rule[required.T] = FORBIDDEN, REQUIRED
         np.fill_diagonal(rule, FREE)
         is_needed = np.asarray(required.any(axis=0) | required.any(axis=1))
@@ -64,3 +63,12 @@ def rules_for(dataset: Dataset, params: Params, left_out: list[str]) -> Rules:
     rule[d // (dataset.lags + 1) :] = FORBIDDEN
     rule[is_out], rule[:, is_out] = FORBIDDEN, FORBIDDEN
     return Rules(rule, dataset.columns, notes)
+
+
+def _constraints(dataset: Dataset, params: Params, left_out: list[str]) -> Constraints | None:
+    names, lags = dataset.names, dataset.lags
+    if isinstance(params.graph, list):
+        return resolve_graph(params.graph, names, dataset.is_unused, left_out, lags)
+    if params.knowledge:
+        return resolve(params.knowledge, names, left_out=left_out, lags=lags)
+    return None

@@ -153,11 +153,11 @@ def _required_edges(knowledge: Knowledge, meanings: dict[str, _Meaning], names: 
                 f"{demand}, which makes over {_MOST_REQUIRED:,} required edges. Require fewer."
             )
         edges += [pair for pair in product(sources, targets) if pair[0] != pair[1]]
-    _refuse_cycles(edges, names.nodes)
+    refuse_cycles(edges, names.nodes, "The required edges")
     return np.array(edges, dtype=np.int64).reshape(-1, 2)
 
 
-def _refuse_cycles(edges: list[tuple[int, int]], nodes: list[str]) -> None:
+def refuse_cycles(edges: list[tuple[int, int]], nodes: list[str], whose: str) -> None:
     sorter: TopologicalSorter[int] = TopologicalSorter()
     for source, target in edges:
         sorter.add(target, source)
@@ -165,9 +165,7 @@ def _refuse_cycles(edges: list[tuple[int, int]], nodes: list[str]) -> None:
         sorter.prepare()
     except CycleError as error:
         cycle = " → ".join(repr(nodes[index]) for index in error.args[1])
-        raise ParameterError(
-            f"The required edges form a cycle: {cycle}. Drop one of them."
-        ) from None
+        raise ParameterError(f"{whose} form a cycle: {cycle}. Drop one of them.") from None
 
 
 def _tier_mask(knowledge: Knowledge, meanings: dict[str, _Meaning], names: _Names) -> Bools:

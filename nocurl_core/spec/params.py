@@ -14,13 +14,14 @@ from pydantic import (
 )
 
 from nocurl_core.errors import ParameterError, suggest
+from nocurl_core.spec.given import GivenGraph
 from nocurl_core.spec.knowledge import Knowledge
 from nocurl_core.spec.read_options import ReadOptions
 
 MOST_WIDESPREAD = 50
 _ONLY_FOR = {
     "paper": {"lambdas", "threshold"},
-    "refined": {"noise", "model", "sparsity", "effort", "interventions", "categorical"},
+    "refined": {"noise", "model", "sparsity", "effort", "interventions", "categorical", "graph"},
 }
 
 
@@ -76,6 +77,11 @@ class Params(ReadOptions):
         description="Forbidden edges, required edges and tiers, "
         "or the text of a Tetrad knowledge file.",
     )
+    graph: GivenGraph | None = Field(
+        None,
+        description="Fit and check this graph, in place of a search: edges as [cause, effect], "
+        "or a graph file as nocurl exports them.",
+    )
     bootstrap: int = Field(
         0, ge=0, le=10_000, description="Number of resamples, for confidence in each edge."
     )
@@ -100,6 +106,8 @@ class Params(ReadOptions):
         for name in sorted(self.model_fields_set & self._inapplicable()):
             if getattr(self, name) is not None:
                 raise ValueError(f"{name} does not apply to method {self.method!r}; remove it")
+        if self.graph is not None and self.knowledge:
+            raise ValueError("graph settles every edge, so knowledge has no use; remove one")
         if self.method == "paper" and self.hidden not in ("auto", 0):
             raise ValueError("hidden does not apply to method 'paper'; remove it")
         return self

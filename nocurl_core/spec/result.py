@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from nocurl_core.spec.given import Check
 from nocurl_core.spec.hidden import HiddenCause
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.schema import Column, optional
@@ -102,6 +103,7 @@ class ResultData(BaseModel):
     notes: list[Note] = []
     params: dict[str, Any] = {}
     diagnostics: dict[str, Any] = {}
+    check: Check | None = optional("With `graph`: whether the data agrees with it.")
     levels: dict[str, list[str]] | None = optional(
         "The levels of each category. With two, a weight counts the first as 0, the second as 1."
     )
@@ -179,6 +181,7 @@ class ResultData(BaseModel):
         if len(self.edges) > len(strongest):
             lines.append(f"  and {_count(len(self.edges) - len(strongest), 'weaker edge')}")
         lines += [f"  {cause}" for cause in self.hidden[:_MOST_EDGES_SHOWN]]
+        lines += [self.check.statement] if self.check else []
         return "\n".join([*lines, *(f"Note: {note.message}" for note in self.notes)])
 
 
