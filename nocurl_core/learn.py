@@ -106,7 +106,7 @@ def _learn(
     with one_blas_thread(), np.errstate(all="ignore"):
         with clock.phase("read", until=0.2):
             table, on_reading = _read(data, params, limits)
-            described = describe(table_rows(table, params.interventions), params)
+            described = describe(table_rows(table, params), params)
             arranged = arrange(table, described, params, limits)
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)

@@ -88,7 +88,8 @@ def _kind(info: FieldInfo) -> Any:
 
 
 def _is_document(kind: Any) -> bool:
-    return kind == Pairs | str or (inspect.isclass(kind) and issubclass(kind, BaseModel))
+    is_model = inspect.isclass(kind) and issubclass(kind, BaseModel)
+    return is_model or kind == Pairs | str or get_origin(kind) is dict
 
 
 def _flag(name: str, info: FieldInfo) -> inspect.Parameter:

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data import remarks
+from nocurl_core.data.kinds import with_kinds
 from nocurl_core.data.outliers import without_outliers
+from nocurl_core.data.profile import profile
 from nocurl_core.data.rows import Rows
+from nocurl_core.data.straighten import with_scales
 from nocurl_core.data.survey import Survey
-from nocurl_core.errors import DataError
+from nocurl_core.errors import DataError, ParameterError, suggest
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.params import Params
 from nocurl_core.spec.schema import Column
@@ -33,8 +36,20 @@ def describe(as_read: Rows, params: Params) -> Description:
     if params.method != "paper" and (cleaned := without_outliers(rows, survey)):
         rows, survey = cleaned, Survey(cleaned)
     columns = with_unused_marked(rows.columns, survey)
+    if params.method != "paper":
+        _check_names(params, rows.names)
+        shape = profile(survey.sample.values, survey.low, survey.high)
+        columns = with_kinds(columns, survey, shape, params.kinds or {})
+        columns = with_scales(columns, survey, shape, params.scales or {})
     notes = remarks.on_cells(columns, first, survey)
     return Description(rows._replace(columns=columns), survey, notes)
+
+
+def _check_names(params: Params, names: list[str]) -> None:
+    for parameter, named in (("kinds", params.kinds), ("scales", params.scales)):
+        for name in sorted(set(named or ()).difference(names)):
+            hint = suggest(name, names)
+            raise ParameterError(f"{parameter}: {name!r} is not a column in use.{hint}")
 
 
 def with_unused_marked(columns: list[Column], survey: Survey) -> list[Column]:

@@ -1,15 +1,15 @@
 """A table's rows as blocks with one line a node, and which nodes were set by force in each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
-from nocurl_core.spec.params import Interventions
-from nocurl_core.spec.schema import Column
-from nocurl_core.tables.table import Chunk, Table
+from nocurl_core.spec.params import Interventions, Params
+from nocurl_core.spec.schema import Column, Kind
+from nocurl_core.tables.table import Chunk, Table, Variable
 
 
 class Block(NamedTuple):
@@ -66,7 +66,7 @@ def conditions_of(chunk: Chunk) -> Ints:
     return np.broadcast_to(-1, len(chunk.values)) if chunk.conditions is None else chunk.conditions
 
 
-def table_rows(table: Table, interventions: Interventions | None) -> Rows:
+def table_rows(table: Table, params: Params) -> Rows:
     size = block_size(len(table.variables))
 
     def blocks() -> Iterator[Block]:
@@ -79,13 +79,18 @@ def table_rows(table: Table, interventions: Interventions | None) -> Rows:
                 yield Block(values, index, conditions[low : low + size])
                 first += len(index)
 
-    columns = [
-        Column(
-            name=each.name, kind="number" if each.levels is None else "category", levels=each.levels
-        )
-        for each in table.variables
-    ]
-    return Rows(columns, blocks, _forced(table, interventions))
+    columns = [_as_read(variable, params.categorical or ()) for variable in table.variables]
+    return Rows(columns, blocks, _forced(table, params.interventions))
+
+
+def _as_read(variable: Variable, categorical: Container[str]) -> Column:
+    if variable.levels is None:
+        return Column(name=variable.name)
+    kind: Kind = (
+        "ordinal" if variable.is_ordered and variable.name not in categorical else "category"
+    )
+    kind = "yes_no" if len(variable.levels) == 2 else kind
+    return Column(name=variable.name, kind=kind, levels=variable.levels)
 
 
 def _forced(table: Table, interventions: Interventions | None) -> Bools:

@@ -17,11 +17,22 @@ from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.spec.given import GivenGraph
 from nocurl_core.spec.knowledge import Knowledge
 from nocurl_core.spec.read_options import ReadOptions
+from nocurl_core.spec.schema import Kind
 
 MOST_WIDESPREAD = 50
 _ONLY_FOR = {
     "paper": {"lambdas", "threshold"},
-    "refined": {"noise", "model", "sparsity", "effort", "interventions", "categorical", "graph"},
+    "refined": {
+        "noise",
+        "model",
+        "sparsity",
+        "effort",
+        "interventions",
+        "categorical",
+        "kinds",
+        "scales",
+        "graph",
+    },
 }
 
 
@@ -63,6 +74,12 @@ class Params(ReadOptions):
         "auto",
         description="auto: look for unmeasured common causes. 0: do not look. "
         "A number asks for that many widespread ones. Method paper does not look.",
+    )
+    kinds: dict[str, Kind] | None = Field(
+        None, description="What these columns are, in place of what the data suggests."
+    )
+    scales: dict[str, Literal["linear", "log"]] | None = Field(
+        None, description="The scale on which each of these columns acts."
     )
     sparsity: float = Field(
         1.0, gt=0, le=1e6, description="Multiplies the price of an edge: higher gives fewer edges."

@@ -43,7 +43,8 @@ def orient(
 ) -> Orientation:
     """Orient by structure, then by shape. `weights` counts each row of the sample."""
     found = by_structure(scoring, graph)
-    d, is_category = len(graph.order), scoring.basis.is_category
+    d = len(graph.order)
+    is_category = [c.kind != "number" or bool(c.levels or c.scale) for c in scoring.basis.columns]
     pairs = [pair for pair in found.open if not (is_category[pair[0]] or is_category[pair[1]])]
     families = {node: frozenset(graph.terms_of(node).tolist()) for pair in pairs for node in pair}
     owner = scoring.basis.owner.tolist()

@@ -1,0 +1,69 @@
+"""The few numbers about each column of the sample from which its kind and scale are told."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.numerics.arrays import Bools, Floats, Singles
+from nocurl_core.numerics.jit import kernel
+
+# The most distinct values that are taken as levels: a rating from 0 to 10, or the months.
+MOST_LEVELS = 12
+
+
+class Profile(NamedTuple):
+    """For each node: its skewness, and whether it has at most `MOST_LEVELS` values.
+
+    floor: the share of its rows that hold its lowest value, or its highest if that is more.
+    """
+
+    skew: Floats
+    has_levels: Bools
+    floor: Floats
+
+
+@kernel
+def profile(values: Floats, low: Floats, high: Floats) -> Profile:
+    """`values` is (nodes, rows), and `low` and `high` are each node's extremes."""
+    d = len(values)
+    found = Profile(np.zeros(d), np.zeros(d, np.bool_), np.zeros(d))
+    seen = np.empty(MOST_LEVELS + 1)
+    for node in range(d):
+        x, bottom, top = values[node], low[node], high[node]
+        middle, factor = bottom / 2 + top / 2, 1 / (top / 2 - bottom / 2)
+        n = a = aa = aaa = at_bottom = at_top = 0.0
+        for value in x:
+            z = (value - middle) * factor if value == value else 0.0
+            n, a, aa, aaa = n + (value == value), a + z, aa + z * z, aaa + z * z * z
+            at_bottom, at_top = at_bottom + (value == bottom), at_top + (value == top)
+        mean = a / n
+        found.skew[node] = (aaa / n - 3 * mean * aa / n + 2 * mean**3) / (aa / n - mean**2) ** 1.5
+        found.floor[node] = max(at_bottom, at_top) / n
+        count = 0
+        for value in x:
+            is_new = value == value
+            for at in range(count):
+                is_new &= seen[at] != value
+            seen[count] = value
+            count += is_new
+            if count > MOST_LEVELS:
+                break
+        found.has_levels[node] = count <= MOST_LEVELS
+    return found
+
+
+@kernel
+def standard_scores(values: Floats | Singles) -> Singles:
+    """Each line with mean 0 and, where it has values, variance 1; 0 if missing or constant."""
+    z = np.empty(values.shape, np.float32)
+    for line in range(len(values)):
+        x, count, total, squares = values[line], 0.0, 0.0, 0.0
+        for value in x:
+            count, total = count + (value == value), total + (value if value == value else 0.0)
+        mean = total / count
+        for value in x:
+            squares += (value - mean) ** 2 if value == value else 0.0
+        factor = (count / squares) ** 0.5 if squares > 0 else 0.0
+        for row in range(len(x)):
+            z[line, row] = (x[row] - mean) * factor if x[row] == x[row] else 0.0
+    return z

@@ -1,0 +1,111 @@
+"""Find the skewed columns that act through their logarithm, as amounts and counts mostly do.
+
+A scale is chosen by straightness, not by normality: it is the one that related columns predict
+best. Skewed noise on a straight line thus keeps its own scale.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nocurl_core.data.profile import Profile, standard_scores
+from nocurl_core.data.survey import Survey
+from nocurl_core.errors import ParameterError
+from nocurl_core.numerics.arrays import Floats, Ints, Singles
+from nocurl_core.spec.schema import Column, LogScale
+
+# Below this skewness a logarithm is nearly a line, and sums of curves would often get one.
+_LEAST_SKEW = 0.7
+# How far the origin lies beyond the short end, in mean distances from that end. The nearest gives
+# the plain logarithm of a very skewed amount, and the farthest is milder than a square root.
+_OFFSETS = np.float32(3) ** np.arange(-5, 2, dtype=np.float32)
+_FIRST_TRY = 3
+_NEIGHBOURS = 8
+# A logarithm also flatters skewed noise a little. So it must explain this much more, over all the
+# skewed columns together; or else leave this much less unexplained, in a column by itself.
+_GAIN_IN_COMPANY, _GAIN_ALONE = 0.1, 0.17
+
+
+def with_scales(
+    columns: list[Column], survey: Survey, shape: Profile, named: Mapping[str, str]
+) -> list[Column]:
+    """`named` holds the scales that the user gave."""
+    columns, values = list(columns), survey.sample.values
+    chance = 4 * (6 / values.shape[1]) ** 0.5
+    skewed = np.flatnonzero(np.abs(shape.skew) > max(_LEAST_SKEW, chance)).tolist()
+    nodes = [at for at in skewed if _is_amount(columns[at]) and columns[at].name not in named]
+    edges = np.where(shape.skew > 0, survey.low, survey.high)[nodes].tolist()
+    spans = _spans(values, np.array(nodes), edges).tolist() if nodes else []
+    for node, edge, span in zip(nodes, edges, spans, strict=True):
+        if span:
+            scale = LogScale(origin=edge - span, edge=edge)
+            columns[node] = columns[node].model_copy(update={"scale": scale})
+    for node, column in enumerate(columns if named else ()):
+        if named.get(column.name) == "log":
+            columns[node] = _logged(column, float(survey.low[node]))
+    return columns
+
+
+def _is_amount(column: Column) -> bool:
+    return column.kind in ("number", "count", "mostly_zero")
+
+
+def _logged(column: Column, low: float) -> Column:
+    """log(x), or log(1 + x - its least value) if that is not positive."""
+    if not _is_amount(column):
+        raise ParameterError(
+            f"scales: {column.name!r} is {column.kind!r}, which has no logarithm. "
+            "Give it the kind 'number', or remove its scale."
+        )
+    scale = LogScale(origin=0 if low > 0 else low - max(1, -low * 1e-9), edge=low)
+    return column if column.is_unused else column.model_copy(update={"scale": scale})
+
+
+def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
+    """For each of `nodes`, how far its edge lies from its origin; 0 to keep its own scale."""
+    distances = values[nodes] - np.array(edges)[:, None]
+    usual = np.nanmean(distances, axis=1)
+    distances = (distances / usual[:, None]).astype(np.float32)
+    raw = standard_scores(values)
+    z = raw.copy()
+    z[nodes] = standard_scores(np.log(distances + _OFFSETS[_FIRST_TRY]))
+    neighbours = _nearest(z, nodes)
+    choice, best, plain = np.zeros(len(nodes), np.int64), np.zeros(len(nodes)), np.zeros(len(nodes))
+    # Each round judges all columns against the last round's, so that their order changes nothing.
+    for is_last in (False, True):
+        before = z.copy()
+        for at, (node, near) in enumerate(zip(nodes, neighbours, strict=True)):
+            logs = standard_scores(np.log(distances[at] + _OFFSETS[:, None]))
+            candidates = np.vstack([logs, raw[node]])
+            shares = _explained(candidates, before[near])
+            choice[at], best[at], z[node] = (
+                shares.argmax(),
+                shares.max(),
+                candidates[shares.argmax()],
+            )
+            if is_last:
+                plain[at] = _explained(raw[node, None], raw[near])[0]
+    is_usual = best.sum() > (1 + _GAIN_IN_COMPANY) * plain.sum() + len(nodes) * 10 / z.shape[1]
+    is_better = 1 - best < (1 - (0 if is_usual else _GAIN_ALONE)) * (1 - plain)
+    spans: Floats = np.append(_OFFSETS, 0)[choice] * usual * is_better
+    return spans
+
+
+def _nearest(z: Singles, nodes: Ints) -> Ints:
+    """The other columns most correlated with each of `nodes`."""
+    count, found = min(_NEIGHBOURS, len(z) - 1), []
+    # In slabs, so that thousands of columns need no matrix of all pairs.
+    for slab in np.array_split(nodes, len(nodes) // 256 + 1):
+        distance = -np.abs(z[slab] @ z.T)
+        distance[np.arange(len(slab)), slab] = 1
+        found.append(np.argpartition(distance, count - 1, axis=1)[:, :count])
+    return np.concatenate(found)
+
+
+def _explained(targets: Singles, predictors: Singles) -> Floats:
+    """The share of each target's variance that the predictors explain."""
+    rows = targets.shape[1]
+    cross = (predictors @ targets.T / rows).astype(float)
+    gram = predictors @ predictors.T / rows + 1e-5 * np.eye(len(predictors))
+    shares: Floats = (cross * np.linalg.solve(gram, cross)).sum(axis=0)
+    return shares
