@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import quote
+
+from nocurl_core.spec.graph_files import EXACT_NAME
 
 # Line ends, terminal escapes, marks that reverse text, and what XML forbids.
 CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -31,6 +34,16 @@ def respell(names: Sequence[str], unsafe: str) -> dict[str, str]:
             taken.add(spelling)
         spellings[name] = spelling
     return spellings
+
+
+def exact_name(name: str, spelling: str) -> dict[str, str]:
+    """The attribute from which a respelt node's name can be read back."""
+    return {} if spelling == name else {EXACT_NAME: quote(name, "", errors="replace")}
+
+
+def as_attributes(attributes: dict[str, str]) -> list[str]:
+    """In the notation of DOT and DAGitty, for values that need no escapes."""
+    return [f'{key}="{value}"' for key, value in attributes.items()]
 
 
 def _stand_in(match: re.Match[str]) -> str:

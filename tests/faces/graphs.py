@@ -22,6 +22,7 @@ AWKWARD_NAMES = [
     "\x1b[31mred",
     "'quoted'",
     "(hidden)",
+    "[selected]",
     "node",
     "1",
 ]

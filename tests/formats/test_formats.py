@@ -4,10 +4,12 @@ import csv
 import importlib
 import io
 import json
+import os
 import shutil
 import subprocess
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -18,10 +20,10 @@ from hypothesis import strategies as st
 from nocurl_core import ParameterError, Result
 from nocurl_core.formats import FORMATS
 from nocurl_core.formats.spelling import printable, respell
-from tests.faces.graphs import awkward_graph, edge, graph
+from tests.faces.graphs import edge, graph
+from tests.formats.samples import AWKWARD, CONFOUNDED, hidden_cause
 
 SVG = "{http://www.w3.org/2000/svg}"
-AWKWARD = awkward_graph()
 
 
 @pytest.fixture
@@ -74,7 +76,7 @@ def test_networkx_reads_names_and_numbers(format, load, spell):
         attributes = loaded.edges[spell(each.source), spell(each.target)]
         assert attributes.get("weight") == each.weight
         assert attributes.get("confidence") == each.confidence
-        assert attributes["oriented"] == each.oriented
+        assert (attributes["oriented"], attributes["sign"]) == (each.oriented, each.sign)
 
 
 def test_csv_has_every_node_and_no_formula():
@@ -119,8 +121,7 @@ def test_causal_learn_reads_tetrad(tool, tmp_path):
     path.write_text(AWKWARD.export("tetrad"), encoding="utf-8")
     loaded = tool("causallearn.utils.TXT2GeneralGraph").txt2generalgraph(path)
 
-    def spell(name):
-        return plain(name).replace(" ", "_")
+    spell = underscored
 
     def key(source, target, oriented):
         return (tuple if oriented else frozenset)((spell(source), spell(target)))
@@ -131,6 +132,110 @@ def test_causal_learn_reads_tetrad(tool, tmp_path):
         for each in loaded.get_graph_edges()
     } == {key(each.source, each.target, each.oriented) for each in AWKWARD.edges}
     assert """// a_"b" is 'a "b"'""" in path.read_text(encoding="utf-8")
+
+
+def run_peer(command, **more):
+    done = subprocess.run(command, capture_output=True, cwd=Path(__file__).parent / "peers", **more)
+    assert done.returncode == 0, done.stderr[-500:]
+    return json.loads(done.stdout)
+
+
+@pytest.fixture
+def peer(missing):
+    """The path of a file that .ci/peers installs."""
+
+    def find(pattern):
+        cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+        return next((cache / "nocurl-test-peers").glob(pattern), None) or missing(pattern)
+
+    return find
+
+
+def assert_is_confounded(nodes, edges, latent, spell=plain):
+    links = [edge(cause.name, column) for cause in CONFOUNDED.hidden for column in cause.columns]
+    assert_same_graph(nodes, edges, graph(CONFOUNDED.edges + links, loose=["alone"]), spell)
+    assert sorted(map(spell, latent)) == [spell("hidden 1"), spell("hidden 2")]
+
+
+def underscored(name):
+    return plain(name).replace(" ", "_")
+
+
+def test_dagitty_reads_its_file(peer):
+    members = ["graph", "constructor", "__proto__", "toString", "valueOf", "hasOwnProperty"]
+    reserved = graph([edge(name, "z") for name in members])
+    texts = json.dumps([result.export("dagitty") for result in (CONFOUNDED, reserved)])
+    program = peer("lib/R/library/dagitty/js/dagitty-alg.js")
+    first, second = run_peer([peer("bin/node"), "load_dagitty.js", program], input=texts.encode())
+    assert_is_confounded(**first)
+    assert_same_graph(second["nodes"], second["edges"], reserved)
+
+
+def test_tetrad_reads_its_file(peer, tmp_path):
+    (tmp_path / "graph.txt").write_text(CONFOUNDED.export("tetrad"), encoding="utf-8")
+    java = [peer("bin/java"), "-Dstdout.encoding=UTF-8", "-cp", peer("**/tetrad-gui-7.6.8*.jar")]
+    loaded = run_peer([*java, "LoadTetrad.java", tmp_path / "graph.txt"])
+    # Tetrad sorts the ends of an open edge.
+    written = {(underscored(e.source), underscored(e.target)): e for e in CONFOUNDED.edges}
+    edges = []
+    for source, target, is_directed in loaded["edges"]:
+        known = written.get((plain(source), plain(target)))
+        edges.append((source, target) if is_directed or known else (target, source))
+        assert known is None or known.oriented == is_directed
+    assert_is_confounded(loaded["nodes"], edges, loaded["latent"], underscored)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("format", ["gml", "dot", "dagitty"])
+def test_dowhy_takes_hidden_causes_as_unobserved(tool, format):
+    load = tool("dowhy.causal_graph").CausalGraph
+    loaded = load([], [], CONFOUNDED.export(format), observed_node_names=CONFOUNDED.nodes)._graph
+    unobserved = [node for node, seen in loaded.nodes(data="observed") if seen == "no"]
+    # DoWhy also takes a respelt name for one that is not in the table.
+    latent = [node for node in unobserved if node.startswith("hidden")]
+    assert_is_confounded(loaded.nodes, loaded.edges, latent)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pgmpy_takes_hidden_causes_as_latent(tool):
+    loaded = tool("pgmpy.base").DAG.from_dagitty(CONFOUNDED.export("dagitty"))
+    assert_is_confounded(loaded.nodes, loaded.edges, loaded.latents)
+
+
+def test_causal_learn_reads_hidden_causes(tool, tmp_path):
+    (path := tmp_path / "graph.txt").write_text(CONFOUNDED.export("tetrad"), encoding="utf-8")
+    loaded = tool("causallearn.utils.TXT2GeneralGraph").txt2generalgraph(path)
+    children = loaded.get_children(loaded.get_node("hidden_1"))
+    assert {child.name for child in children} == set(CONFOUNDED.hidden[0].columns)
+
+
+@pytest.mark.parametrize("load", [nx.parse_gml, nx.parse_graphml])
+def test_networkx_finds_hidden_causes_marked(load):
+    loaded = load(CONFOUNDED.export(load.__name__.removeprefix("parse_")))
+    assert nx.get_node_attributes(loaded, "observed") == {"hidden 1": "no", "hidden 2": "no"}
+    potential = nx.get_node_attributes(loaded, "potential")
+    assert all(potential[source] < potential[target] for source, target in loaded.edges)
+
+
+def test_svg_draws_a_hidden_cause_as_another_kind_of_node():
+    names = [f"v{number}" for number in range(40)]
+    result = graph([], loose=names, hidden=[hidden_cause(1, names), hidden_cause(2, names[-2:])])
+    svg = result.export("svg")
+    groups = ElementTree.fromstring(svg).iterfind(f".//{SVG}g[@class='node']")
+    ovals = [g.findtext(f"{SVG}text") for g in groups if g.find(f"{SVG}ellipse") is not None]
+    assert sorted(ovals) == ["hidden 1 (12 of 40 shown)", "hidden 2"]
+    assert len(svg_texts(svg, "edge")) == 14
+    assert "from a hidden cause" in svg and "Only 14 variables are shown" in svg
+
+
+def test_a_curve_is_coloured_by_its_sign():
+    def colour(each):
+        drawn = ElementTree.fromstring(graph([each]).export("svg"))
+        return drawn.find(f".//{SVG}g[@class='edge']/{SVG}path").get("stroke")
+
+    colours = [colour(edge("a", "b", None, sign=sign)) for sign in (1, -1, 0)]
+    assert colours[:2] == [colour(edge("a", "b", 2.0)), colour(edge("a", "b", -2.0))]
+    assert len(set(colours)) == 3
 
 
 @given(st.lists(st.text("a _2:：", max_size=4), unique=True))
