@@ -65,3 +65,10 @@ def test_every_parameter_is_documented():
 def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r"^python3 .*pytest$", PAGES[0].read_text("utf-8"), re.MULTILINE)
     assert command in (ROOT / ".ci/run").read_text("utf-8")
+
+
+def test_every_note_of_the_reader_is_documented():
+    source = "".join(p.read_text("utf-8") for p in (ROOT / "nocurl_core/tables").rglob("*.py"))
+    codes = re.findall(r'add_note\(\s*[\w.]+,\s*"(\w+)"', source)
+    text = (ROOT / "docs/input.md").read_text("utf-8")
+    assert codes and [code for code in codes if f"`{code}`" not in text] == []
