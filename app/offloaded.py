@@ -25,6 +25,7 @@ from nocurl_core.formats import render
 from nocurl_core.limits import Limits
 from nocurl_core.model.effects import Effect, total_effect
 from nocurl_core.result import Result
+from nocurl_core.spec.params import Params
 from nocurl_core.spec.read_options import ReadOptions
 from worker.compute import Source, hiding
 from worker.problems import invalid, too_large
@@ -63,6 +64,13 @@ def describe_upload(path: Path, options: ReadOptions, limits: Limits) -> dict[st
 def describe_stored(source: Source, options: ReadOptions, limits: Limits) -> dict[str, Any]:
     with source.open() as path:
         return describe_upload(path, options, limits)
+
+
+def preview(source: Source, params: Params, limits: Limits) -> bytes:
+    from nocurl_core.preview import preview
+
+    with source.open() as path:
+        return to_json(preview(path, params, limits))
 
 
 def sample(

@@ -33,6 +33,16 @@ def media_type_of(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
+def parse_object(params: bytes | bytearray) -> dict[str, Any]:
+    try:
+        return _JSON_OBJECT.validate_json(params.strip() or b"{}")
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"]
+        raise ProblemError(
+            "bad_parameters", f'params must be a JSON object, such as {{"seed": 1}}. {reason}.'
+        ) from None
+
+
 class Upload:
     """A body on disk. `params` is the text of the form field of that name, if there was one."""
 
@@ -76,13 +86,7 @@ class Upload:
         self.checksum = zlib.crc32(data, self.checksum)
 
     def parse_params(self) -> dict[str, Any]:
-        try:
-            return _JSON_OBJECT.validate_json(self.params.strip() or b"{}")
-        except ValidationError as error:
-            reason = error.errors()[0]["msg"]
-            raise ProblemError(
-                "bad_parameters", f'params must be a JSON object, such as {{"seed": 1}}. {reason}.'
-            ) from None
+        return parse_object(self.params)
 
     def as_dataset(self, options: dict[str, Any]) -> StoredDataset:
         name = "".join(filter(str.isprintable, self.name or ""))[:_MOST_NAME_LENGTH]

@@ -7,10 +7,12 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import Field
 
 from app import offloaded, openapi
-from app.schemas import Dataset, Page, Sample
+from app.schemas import MOST_PARAMS_BYTES, Dataset, Page, Sample
 from app.service import CurrentService, Cursor, Id, Owner, PageSize
-from app.uploads import received
+from app.uploads import parse_object, received
+from nocurl_core.spec.params import parse_params
 from nocurl_core.spec.read_options import ReadOptions
+from nocurl_core.tables.info import Preview
 from worker.compute import Source
 from worker.problems import ProblemError
 from worker.records import StoredDataset
@@ -20,6 +22,7 @@ router = APIRouter(tags=["datasets"])
 _BODY = openapi.request_body(
     openapi.form() | {"application/octet-stream": {"schema": openapi.FILE}}
 )
+_PARAMS = openapi.request_body({"application/json": {"schema": {"type": "object"}}})
 
 
 class UploadQuery(ReadOptions):
@@ -91,6 +94,17 @@ async def get_dataset(dataset: Stored, service: CurrentService) -> Dataset:
     return _shown(dataset)
 
 
+@router.post("/v1/datasets/{dataset_id}/preview", response_model=Preview, openapi_extra=_PARAMS)
+async def preview_dataset(request: Request, dataset: Stored, service: CurrentService) -> Response:
+    """How a job with the parameters in the body would take the table. No job is made."""
+    async with received(request, service.store, MOST_PARAMS_BYTES) as body:
+        values = await to_thread.run_sync(lambda: parse_object(body.path.read_bytes()))
+    params = await to_thread.run_sync(parse_params, dataset.options | values)
+    source = Source(service.store.blobs, dataset.id)
+    reply = await service.helpers.read(offloaded.preview, source, params, service.settings.limits)
+    return Response(reply, media_type="application/json")
+
+
 @router.get("/v1/datasets/{dataset_id}/sample", response_model=Sample)
 async def sample_dataset(
     query: Annotated[SampleQuery, Query()],
@@ -98,7 +112,7 @@ async def sample_dataset(
     dataset: Stored,
     service: CurrentService,
 ) -> Response:
-    """Evenly spread rows, for plots. Reader options here override the dataset's."""
+    """Evenly spread rows. Reader options here override the dataset's."""
     options = ReadOptions(**dataset.options | _given(query, request, but={"columns", "count"}))
     source = Source(service.store.blobs, dataset.id)
     body = await service.helpers.read(

@@ -17,13 +17,20 @@ from nocurl_core.tables.kinds import NUMBER
 from nocurl_core.tables.reader import OpenTable, open_source
 from nocurl_core.tables.source import Batch, read_ahead
 
+_EXAMPLES = 4
 
-def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> TableInfo:
+
+def describe(
+    data: Any, options: ReadOptions, limits: Limits | None = None, condition: str | None = None
+) -> TableInfo:
     """Read the whole table. A bad cell in a column that would be used raises `DataError`."""
-    table = OpenTable(data, options, limits, every_column=True)
+    table = OpenTable(data, options, limits, condition, every_column=True)
     rows = 0
+    examples: dict[int, list[float]] = {}
     missing = np.zeros(len(table.names), np.int64)
     for batch, chunk in read_ahead(table.batches_and_chunks()):
+        if not rows:
+            examples = dict(zip(table.positions, map(_first_values, chunk.values.T), strict=True))
         rows += len(batch)
         missing[table.positions] += np.isnan(chunk.values).sum(axis=0)
         for position in table.reasons:
@@ -41,12 +48,23 @@ def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> T
                     used=position not in table.reasons,
                     reason=table.reasons.get(position),
                     levels=None if verdict.levels is None else list(verdict.levels.names),
+                    is_numeric=verdict.is_numeric,
+                    examples=[] if verdict.levels else examples.get(position, []),
                 )
             )
     source = table.source
     return TableInfo(
-        rows=rows, format=source.format, sheets=source.sheets, notes=table.notes, columns=columns
+        rows=rows,
+        format=source.format,
+        sheets=source.sheets,
+        sheet=source.sheet,
+        notes=table.notes,
+        columns=columns,
     )
+
+
+def _first_values(values: Floats) -> list[float]:
+    return [float(value) for value in values[~np.isnan(values)][:_EXAMPLES]]
 
 
 def _count_missing(batch: Batch, position: int, is_numeric: bool) -> int:

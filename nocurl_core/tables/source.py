@@ -67,6 +67,7 @@ class Source:
     kinds: dict[int, Kind] = field(default_factory=dict)
     decimal: str | None = "."
     sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
     notes: dict[str, Note] = field(default_factory=dict)
     orders: dict[int, Sequence[object]] = field(default_factory=dict)
     is_columnar: bool = False

@@ -70,7 +70,7 @@ def from_workbook(
     as_csv = options.model_copy(update={"delimiter": ";", "decimal": decimal})
     blocks, lines = partial(_csv_blocks, sheet, merges, decimal), sheet.total_height + 1
     source = from_text(blocks, lambda line: min(line / lines, 1.0), as_csv, limits, labels, notes)
-    source.format, source.sheets = "excel", names
+    source.format, source.sheets, source.sheet = "excel", names, sheet.name
     return source
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 KEY = "page-test-key-0123456789"
 
 
-def submit(url, table, *, name="table.csv", key=None, **params):
+def submit(url, table, state="succeeded", *, name="table.csv", key=None, **params):
     """Run a job through the API, and return its id."""
     headers = {"Prefer": "wait=250"} | ({"Authorization": f"Bearer {key}"} if key else {})
     reply = httpx.post(
@@ -20,7 +20,7 @@ def submit(url, table, *, name="table.csv", key=None, **params):
         timeout=260,
         trust_env=False,
     )
-    assert reply.json().get("state") == "succeeded", reply.text
+    assert reply.json().get("state") == state, reply.text
     return reply.json()["id"]
 
 
@@ -36,7 +36,18 @@ def open_result(page, url, table, **params):
 def shown_result(page):
     """Wait for a graph, and return its result as the API gives it."""
     expect(page.locator(".canvas .node").first).to_be_visible()
-    return page.request.get(page.url.replace("#", "v1") + "/result").json()
+    return page.request.get(f"{job_address(page)}/result").json()
+
+
+def job_address(page):
+    """The API's address of the job that is shown."""
+    return page.url.partition("?")[0].replace("#", "v1")
+
+
+def run_again(page):
+    button(page, "Run again").click()
+    expect(button(page, "Run again")).to_have_count(0)
+    return shown_result(page)
 
 
 def choose_file(page, url, table, name="table.csv"):
@@ -53,6 +64,22 @@ def learn(page):
 
 def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
+
+
+def link(scope, name):
+    return scope.get_by_role("link", name=name, exact=True)
+
+
+def unfold(page, title):
+    """Open a card of the settings, and return it."""
+    card = page.locator("details").filter(has=page.get_by_text(title, exact=True))
+    if card.get_attribute("open") is None:
+        card.locator("summary").click()
+    return card
+
+
+def column(page, name):
+    return page.get_by_role("row").filter(has=page.get_by_label(f"Use {name}", exact=True))
 
 
 def node(page, name):
@@ -73,7 +100,7 @@ def open_edge(page, source, target):
     """Select an edge by way of the table of edges."""
     page.get_by_role("tab", name="Edges").click()
     panel = page.get_by_role("tabpanel", name="Edges")
-    button(panel, f"{source} → {target}").or_(button(panel, f"{source} — {target}")).click()
+    link(panel, f"{source} → {target}").or_(link(panel, f"{source} — {target}")).click()
     expect(inspector(page).locator(".plot")).to_be_visible()
 
 

@@ -13,6 +13,7 @@ from tests.page.steps import (
     learn,
     node,
     open_edge,
+    open_result,
     pairs,
     pick,
     shown_result,
@@ -32,7 +33,7 @@ def test_names_stay_text_on_every_screen(page, service):
         expect(page.locator("b, main img, [style], [role=alert]")).to_have_count(0)
 
     choose_file(page, service, table, "<b>file<b>.csv")
-    pick(page.get_by_role("group", name="Tier 1"), "Add a variable", "<b>x")
+    pick(page, "Add a fixed column", "<b>x")
     expect_text_only()
     result = learn(page)
     assert result["nodes"] == [*NAMES, "<b>kind</b>"]
@@ -74,6 +75,27 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(page, service, width):
         expect_it_fits()
     button(page, "Jobs").click()
     expect(page.locator("#history [aria-current=page]")).to_be_in_viewport()
+
+
+def test_long_names_that_differ_in_the_middle_are_told_apart(page, service):
+    names = [
+        f"temperature_of_the_cooling_water_{n}_measured_at_the_outlet_valve"
+        for n in ["north", "south", "s"]
+    ]
+    chain = np.random.default_rng(0).normal(size=(3, 300)).cumsum(axis=0)
+    page.set_viewport_size({"width": 360, "height": 700})
+    open_result(page, service, csv_of(dict(zip(names, chain, strict=True))))
+    assert len(set(page.locator(".canvas .node text").all_text_contents())) == 3
+    assert (
+        inspector(page)
+        .locator(".row .name")
+        .evaluate_all(
+            "(all) => all.length && all.every((name) => name.scrollWidth <= name.clientWidth)"
+        )
+    )
+    page.get_by_role("tab", name="Order").click()
+    panel = page.get_by_role("tabpanel", name="Order")
+    assert panel.evaluate("(panel) => panel.scrollWidth <= panel.clientWidth")
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(page, service):

@@ -12,11 +12,14 @@ from tests.page.steps import (
     button,
     csv_of,
     inspector,
+    job_address,
+    link,
     node,
     open_edge,
     open_result,
     pairs,
     pick,
+    run_again,
     shown_result,
     submit,
 )
@@ -122,13 +125,72 @@ def test_an_open_edge_can_be_settled_and_freed_again(page, result):
     assert (target, source) in pairs(run_again(page))
     open_edge(page, target, source)
     inspector(page).get_by_role("button", name="Require Keep", pressed=True).click()
-    assert run_again(page)["params"]["knowledge"]["required"] == []
+    assert run_again(page)["params"]["knowledge"] is None
 
 
-def run_again(page):
-    button(page, "Run again").click()
-    expect(button(page, "Run again")).to_have_count(0)
-    return shown_result(page)
+def test_the_address_holds_the_view(page, result):
+    pick(page, "Find a variable", "humidity")
+    page.get_by_label("Neighbours").check()
+    page.get_by_role("slider", name="Strength").fill("0.25")
+    page.get_by_role("tab", name="Edges").click()
+    page.get_by_label("Filter by variable").fill("harvest")
+    button(page, "Weight").click()
+    page.reload()
+    expect(page.get_by_label("Filter by variable")).to_have_value("harvest")
+    expect(page.locator("[aria-sort]")).to_have_text("Weight")
+    link(page, "mildew → harvest").click()
+    expect(inspector(page)).to_be_focused()
+    page.reload()
+    expect(inspector(page).get_by_role("heading", level=2)).to_have_text("mildew → harvest")
+    page.go_back()
+    page.go_back()
+    expect(node(page, "humidity")).to_contain_class("selected")
+    expect(page.locator(".canvas .node")).to_have_count(4)
+    expect(page.get_by_role("slider", name="Strength")).to_have_value("0.25")
+
+
+def test_the_names_in_a_path_are_links(page, result):
+    node(page, "harvest").click()
+    driver = section(page, "Causes").locator(
+        "details", has=page.locator("summary", has_text="humidity")
+    )
+    driver.locator("summary").click()
+    link(driver, "mildew").first.click()
+    expect(node(page, "mildew")).to_contain_class("selected")
+
+
+def test_corrections_are_kept_until_they_are_run(page, result):
+    open_edge(page, "mildew", "harvest")
+    inspector(page).get_by_role("button", name="Forbid").click()
+    page.reload()
+    expect(inspector(page).get_by_role("button", name="Forbid", pressed=True)).to_be_visible()
+    page.get_by_role("link", name="Change settings").click()
+    expect(button(page, "Undo: Forbid mildew → harvest")).to_be_visible()
+    page.get_by_label("Use heating").uncheck()
+    page.go_back()
+    expect(link(page, "Changed settings")).to_be_visible()
+    again = run_again(page)["params"]
+    assert again["knowledge"]["forbidden"] == [["mildew", "harvest"]]
+    assert again["exclude"] == ["heating"]
+
+
+def test_a_conflict_shows_at_once_and_loses_nothing(page, service):
+    open_result(
+        page, service, example_csv(), knowledge={"tiers": [["growth"], ["harvest", "mildew"]]}
+    )
+    open_edge(page, "growth", "harvest")
+    inspector(page).get_by_role("button", name="Reverse").click()
+    expect(page.get_by_role("alert")).to_contain_text("You require 'harvest' → 'growth'")
+    button(page, "Undo: Require harvest → growth").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_forbidding_an_edge_and_then_its_reverse_keeps_both_rules(page, service):
+    a, b = np.random.default_rng(0).normal(size=(2, 200))
+    open_result(page, service, csv_of({"a": a, "b": a + b}), knowledge={"forbidden": [["a", "b"]]})
+    open_edge(page, "b", "a")
+    inspector(page).get_by_role("button", name="Forbid").click()
+    assert run_again(page)["edges"] == []
 
 
 def test_a_lagged_edge_is_forbidden_at_that_lag_only(page, service):
@@ -146,17 +208,17 @@ def test_the_tabs_hold_the_order_and_the_notes(page, service):
     a, b = np.random.default_rng(0).normal(size=(2, 200))
     result = open_result(page, service, csv_of({"id": range(200), "b": a + b, "a": a}))
     page.get_by_role("tab", name="Order").click()
-    expect(page.get_by_role("tabpanel").get_by_role("button")).to_have_text(result["order"])
+    expect(page.get_by_role("tabpanel").get_by_role("link")).to_have_text(result["order"])
     page.get_by_role("tab", name="Notes").click()
-    notes = [note["message"] for note in result["notes"]]
-    assert notes
-    expect(page.get_by_role("tabpanel").get_by_role("listitem")).to_have_text(notes)
+    notes = page.get_by_role("tabpanel").get_by_role("listitem")
+    expect(notes).to_have_count(len(result["notes"]))
+    expect(notes.first).to_contain_text("'id'. Tick a numeric one to use it.")
 
 
 def test_the_edges_can_be_filtered_and_sorted(page, result):
     page.get_by_role("tab", name="Edges").click()
     page.get_by_label("Filter by variable").fill("harvest")
-    edges = page.get_by_role("table").first.get_by_role("cell").get_by_role("button")
+    edges = page.get_by_role("table").first.get_by_role("cell").get_by_role("link")
     button(page, "Weight").click()
     expect(edges).to_have_text(["growth → harvest", "mildew → harvest"])
     page.keyboard.press("Enter")
@@ -176,6 +238,11 @@ def test_of_500_variables_a_found_one_is_readable_with_its_neighbours(page, serv
     table = csv_of({f"v{index}": values for index, values in enumerate(rows.T)})
     result = open_result(page, service, table, model="linear", effort=0.1)
     expect(page.locator(".canvas .node")).to_have_count(500)
+    button(page, "Download").click()
+    svg = page.request.get(f"{job_address(page)}/result?format=svg").text()
+    drawn = svg.count('class="edge"')
+    expect(page.get_by_role("dialog")).to_contain_text(f"only the {drawn} strongest of")
+    page.keyboard.press("Escape")
     name = result["edges"][0]["source"]
     pick(page, "Find a variable", name)
     neighbours = {end for pair in pairs(result) if name in pair for end in pair}

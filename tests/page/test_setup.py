@@ -1,14 +1,23 @@
 """From a file to a job."""
 
-import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
-from openpyxl import Workbook
 from playwright.sync_api import expect
 
 from nocurl_core.example import EXAMPLE_EDGES, example_csv
-from tests.page.steps import button, choose_file, csv_of, learn, open_result, pairs, pick
+from tests.page.steps import (
+    button,
+    choose_file,
+    column,
+    csv_of,
+    learn,
+    open_result,
+    pairs,
+    pick,
+    unfold,
+)
 
 
 @pytest.fixture
@@ -27,10 +36,6 @@ def plants():
             "noise": rng.normal(size=300),
         }
     )
-
-
-def column(page, name):
-    return page.get_by_role("row").filter(has=page.get_by_label(f"Use {name}", exact=True))
 
 
 def test_the_example_gives_its_known_graph(page, service):
@@ -63,7 +68,7 @@ def test_columns_show_how_they_were_read_and_can_be_changed(page, service, plant
     expect(column(page, "water")).to_contain_text("6 (2%)")
     expect(column(page, "soil")).to_contain_text("clay · sand")
     page.get_by_label("Use noise").uncheck()
-    page.get_by_label("Read bed as").select_option("Category")
+    page.get_by_label("Take bed as").select_option("Category")
     expect(page.get_by_text("4 of 6 used")).to_be_visible()
     result = learn(page)
     assert result["nodes"] == ["water", "soil", "bed", "height"]
@@ -78,6 +83,8 @@ def test_a_column_that_the_reader_left_out_can_be_ticked(page, service, plants):
 
 def test_parameters_tiers_and_rules_reach_the_job(page, service):
     choose_file(page, service, example_csv())
+    for title in ["Parameters", "Tiers", "Forbidden and required edges"]:
+        unfold(page, title)
     page.get_by_label("Bootstrap").fill("10")
     page.get_by_label("Sparsity").fill("1.5")
     page.get_by_label("Model").select_option("Straight lines")
@@ -92,14 +99,16 @@ def test_parameters_tiers_and_rules_reach_the_job(page, service):
     assert ("growth", "harvest") not in pairs(result)
 
 
-def test_interventions_reach_the_job(page, service):
+def test_interventions_reach_the_job_and_every_label_is_offered(page, service):
     rng = np.random.default_rng(0)
-    arm = rng.integers(0, 2, 600)
-    cause = rng.normal(size=600)
-    effect = np.where(arm == 1, 0, cause) + rng.normal(size=600)
+    # Evenly spread rows would all have the same label.
+    arm = np.arange(9999) % 2
+    cause, noise = rng.normal(size=(2, 9999))
+    effect = np.where(arm == 1, 0, cause) + noise
     choose_file(page, service, csv_of({"arm": arm, "effect": effect, "cause": cause}))
-    page.get_by_label("Read arm as").select_option("Category")
+    card = unfold(page, "Interventions")
     page.get_by_label("Condition column").select_option("arm")
+    expect(card.get_by_role("heading", level=3)).to_have_text(["0", "1"])
     pick(page.get_by_role("group", name="1", exact=True), "Add a variable", "effect")
     result = learn(page)
     assert result["params"]["interventions"] == {"column": "arm", "targets": {"1": ["effect"]}}
@@ -127,51 +136,79 @@ def test_settings_left_alone_repeat_the_job(page, service, params):
     assert learn(page)["params"] == first["params"]
 
 
-def test_another_sheet_can_be_chosen(page, service):
-    rng = np.random.default_rng(0)
-    book = Workbook()
-    for title, names, rows in [("Big", ["a", "b"], 90), ("Small", ["c", "d"], 60)]:
-        sheet = book.create_sheet(title)
-        for row in [names, *rng.normal(size=(rows, 2)).tolist()]:
-            sheet.append(row)
-    book.save(saved := io.BytesIO())
-    choose_file(page, service, saved.getvalue(), "book.xlsx")
-    expect(page.get_by_label("Use a", exact=True)).to_be_visible()
-    page.get_by_label("Sheet").select_option("Small")
-    button(page, "Read again").click()
-    expect(page.get_by_label("Use c", exact=True)).to_be_visible()
-    assert learn(page)["nodes"] == ["c", "d"]
-
-
-def test_the_reader_can_ask_for_an_option(page, service, refusals):
-    cells = np.random.default_rng(0).integers(1000, 9999, (50, 2))
-    cells[-1] = 500
-    lines = ["a\tb", *(f"{a:,}\t{b:,}" for a, b in cells)]
-    choose_file(page, service, "\n".join(lines).encode())
-    expect(page.get_by_role("alert")).to_contain_text("decimal")
-    page.get_by_label("Decimal mark").select_option("Comma: 1,5")
-    button(page, "Read again").click()
-    expect(column(page, "a")).to_contain_text(str(cells[0, 0] / 1000))
-
-
 def test_a_refused_parameter_is_explained_and_loses_nothing(page, service, refusals):
     choose_file(page, service, example_csv())
     page.get_by_label("Use mildew").uncheck()
+    unfold(page, "Parameters")
     page.get_by_label("Sparsity").fill("0")
     button(page, "Learn the graph").click()
-    expect(page.get_by_role("alert")).to_contain_text("sparsity")
+    expect(page.get_by_role("alert")).to_contain_text("Sparsity")
     page.get_by_label("Sparsity").fill("")
     assert "mildew" not in learn(page)["nodes"]
 
 
-def test_an_uploaded_table_can_be_used_again_and_deleted(page, service):
-    choose_file(page, service, example_csv(), "kept.csv")
-    expect(button(page, "Learn the graph")).to_be_visible()
-    page.get_by_role("link", name="New analysis").click()
-    page.get_by_role("link", name="kept.csv").click()
-    expect(button(page, "Learn the graph")).to_be_visible()
-    page.go_back()
-    button(page, "Delete kept.csv").click()
-    button(page, "Delete").click()
-    expect(page.get_by_role("link", name="kept.csv")).to_have_count(0)
-    expect(page.locator("#toast")).to_be_empty()
+def test_settings_outlast_a_reload_and_another_way_of_reading(page, service, plants):
+    choose_file(page, service, plants)
+    page.get_by_label("Use noise").uncheck()
+    pick(page, "Choose the outcome", "height")
+    unfold(page, "Parameters").get_by_label("Seed").fill("7")
+    unfold(page, "Read the file another way").get_by_label("Header row").fill("1")
+    page.reload()
+    expect(page.get_by_label("Use noise")).not_to_be_checked()
+    params = learn(page)["params"]
+    assert (params["exclude"], params["seed"], params["header_row"]) == (["noise"], 7, 1)
+    assert params["knowledge"]["tiers"] == [["*"], ["height"]]
+
+
+def test_starting_over_forgets_the_settings(page, service, plants):
+    choose_file(page, service, plants)
+    page.get_by_label("Use noise").uncheck()
+    button(page, "Start over").click()
+    expect(page.get_by_label("Use noise")).to_be_checked()
+    assert "noise" in learn(page)["nodes"]
+
+
+@pytest.mark.parametrize(
+    ("card", "label"),
+    [
+        (None, "Choose the outcome"),
+        ("Tiers", "Add a variable"),
+        ("Forbidden and required edges", "Choose the cause"),
+    ],
+)
+def test_a_name_that_is_typed_and_not_chosen_is_asked_about(page, service, plants, card, label):
+    choose_file(page, service, plants)
+    picker = (unfold(page, card) if card else page).get_by_role("combobox", name=label).first
+    picker.fill("water")
+    # This draws each of those cards anew.
+    pick(page, "Add a fixed column", "soil")
+    button(page, "Learn the graph").click()
+    expect(page.get_by_role("alert")).to_contain_text("“water” is typed but not chosen")
+    expect(picker).to_be_focused()
+
+
+def test_half_a_rule_is_asked_about(page, service, plants):
+    choose_file(page, service, plants)
+    pick(unfold(page, "Forbidden and required edges"), "Choose the cause", "water")
+    button(page, "Learn the graph").click()
+    expect(page.get_by_role("alert")).to_contain_text("no effect")
+
+
+def test_settings_that_are_sure_to_fail_are_refused_before_a_job_is_made(page, service):
+    choose_file(page, service, example_csv())
+    jobs = page.request.get(f"{service}/v1/jobs").json()
+    unfold(page, "Forbidden and required edges")
+    page.get_by_label("Kind of rule").select_option("Require")
+    for cause, effect in pairwise(["growth", "harvest", "mildew", "growth"]):
+        pick(page, "Choose the cause", cause)
+        pick(page, "Choose the effect", effect)
+    expect(page.get_by_role("alert")).to_contain_text("cycle")
+    button(page, "Undo: Require mildew → growth").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("Use growth").uncheck()
+    expect(page.get_by_role("alert")).to_contain_text("'growth' is left out")
+    page.get_by_label("Use all the listed columns").click()
+    page.get_by_label("Use all the listed columns").uncheck()
+    button(page, "Learn the graph").click()
+    expect(page.get_by_role("alert")).to_contain_text("at least two columns")
+    assert page.request.get(f"{service}/v1/jobs").json() == jobs

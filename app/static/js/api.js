@@ -1,12 +1,15 @@
 // Every request to the service.
 
 import { currentKey, replaceKey } from "./shell/key.js";
+import { plainly } from "./wording.js";
 
-/** A refusal by the service, or with status 0 no answer at all. The message is for people. */
+const LARGEST_PAGE = 50;
+
+/** A refusal by the service, or with status 0 no answer at all. The message is in the page's words. */
 export class ApiError extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
+  constructor(status, detail) {
+    super(plainly(detail));
+    Object.assign(this, { status, detail });
   }
 
   /** True if the same request may work later. */
@@ -40,6 +43,19 @@ export async function request(method, path, options = {}) {
 
 export function get(path, query, options) {
   return request("GET", path, { query, ...options });
+}
+
+/** The newest `wanted` items of a list that comes in pages, and whether there are more. */
+export async function getPages(path, wanted, signal) {
+  const items = [];
+  let cursor = null;
+  do {
+    const limit = Math.min(wanted - items.length, LARGEST_PAGE);
+    const page = await get(path, { limit, cursor }, { signal });
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor !== null && items.length < wanted);
+  return { items, more: cursor !== null };
 }
 
 // XMLHttpRequest, because fetch does not report an upload's progress.

@@ -8,6 +8,7 @@ import { refreshHistory } from "./shell/history.js";
 import { button, notice, toast } from "./ui/controls.js";
 import { html } from "./ui/dom.js";
 import { capitalized, percent } from "./ui/format.js";
+import { plainly } from "./wording.js";
 
 const RETRY_MS = 2000;
 const PHASES = new Map([
@@ -80,7 +81,7 @@ function withoutResult(job) {
     "div.card.stack.centred",
     html("h1", failed ? "This job failed" : "This job was cancelled"),
     html("p.hint", jobName(job)),
-    failed && notice("error", job.error.detail),
+    failed && notice("error", plainly(job.error.detail)),
     html("div.actions", editLink(job, "primary"), deleteButton(job)),
   );
 }

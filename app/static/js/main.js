@@ -1,9 +1,10 @@
 // Starts the page, and shows the screen that the address names.
 
+import { currentPath } from "./address.js";
 import { jobScreen } from "./job-screen.js";
 import { datasetScreen, editScreen } from "./setup/screen.js";
-import { refreshHistory } from "./shell/history.js";
-import { startKey } from "./shell/key.js";
+import { refreshHistory, startHistory } from "./shell/history.js";
+import { retryWithKey, startKey } from "./shell/key.js";
 import { startTheme } from "./shell/theme.js";
 import { startScreen } from "./start-screen.js";
 import { button, notice } from "./ui/controls.js";
@@ -20,8 +21,10 @@ const ROUTES = [
 const main = document.querySelector("main");
 const menu = document.querySelector("#menu");
 let visit = null;
+let path = null;
 
 async function route() {
+  path = currentPath();
   visit?.abort();
   visit = new AbortController();
   const { signal } = visit;
@@ -34,11 +37,13 @@ async function route() {
   menu.ariaExpanded = false;
   fill(main, html("div.spinner", { role: "status", "aria-label": "Loading" }));
   refreshHistory();
-  const [pattern, screen] = ROUTES.find(([pattern]) => pattern.test(location.hash));
+  const [pattern, screen] = ROUTES.find(([pattern]) => pattern.test(path));
   try {
-    await screen({ id: location.hash.match(pattern)[1], show, signal });
+    await screen({ id: path.match(pattern)[1], show, signal });
   } catch (error) {
-    show("Not available", unavailable(error));
+    const card = unavailable(error);
+    show("Not available", card);
+    retryWithKey(error, card, route);
   }
 }
 
@@ -59,8 +64,12 @@ function unavailable(error) {
 
 startTheme();
 startKey();
+startHistory();
 menu.addEventListener("click", () => (menu.ariaExpanded = menu.ariaExpanded !== "true"));
-document.querySelector("#new").addEventListener("click", () => (menu.ariaExpanded = false));
+document.querySelector("#drawer").addEventListener("click", ({ target }) => {
+  if (target.closest("a")) menu.ariaExpanded = false;
+});
 document.querySelector("#skip").addEventListener("click", () => main.focus());
-addEventListener("hashchange", route);
+// A screen follows the rest of its address by itself.
+addEventListener("hashchange", () => currentPath() !== path && route());
 route();

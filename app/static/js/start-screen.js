@@ -1,21 +1,19 @@
 // The first screen: choose a file, the example, or a table uploaded earlier.
 
-import { get, request } from "./api.js";
-import { readingForm } from "./setup/reading.js";
+import { get } from "./api.js";
+import { readingRemedies } from "./setup/reading.js";
 import { upload } from "./setup/upload.js";
-import { button, iconButton, notice, toast } from "./ui/controls.js";
-import { confirmDeletion } from "./ui/dialog.js";
+import { tableList } from "./table-list.js";
+import { busyButton, button, notice } from "./ui/controls.js";
 import { fill, html, refill } from "./ui/dom.js";
-import { when } from "./ui/format.js";
 import { icon } from "./ui/icons.js";
+import { READING_LABELS } from "./wording.js";
 
-const RECENT_TABLES = 5;
-const UNREADABLE = 422;
+const WORKBOOK = /\.(xls[xmb]?|ods)$/i;
 
 export function startScreen({ show, signal }) {
   const zone = html("div.drop");
   const problem = html("div.problem.stack");
-  const tables = html("section.tables");
   const chooser = html("input", {
     type: "file",
     hidden: true,
@@ -39,7 +37,7 @@ export function startScreen({ show, signal }) {
           kind: "primary large",
           "data-key": "main",
         }),
-        button("Try the example", tryExample, { kind: "large" }),
+        busyButton("Try the example", tryExample, { kind: "large" }),
       ),
     );
   }
@@ -70,11 +68,12 @@ export function startScreen({ show, signal }) {
       fill(
         problem,
         notice("error", html("strong", `${file.name} could not be read. `), error.message),
-        error.status === UNREADABLE &&
-          html(
-            "div.card.stack",
-            html("h2", "Say how to read it"),
-            readingForm(options, null, (next) => send(file, next)),
+        error.status === 422 &&
+          readingRemedies(
+            error.detail,
+            options,
+            (changes) => send(file, { ...options, ...changes }),
+            worthTrying(file, options, error),
           ),
       ).scrollIntoView({ block: "nearest" });
     }
@@ -82,14 +81,17 @@ export function startScreen({ show, signal }) {
 
   async function tryExample() {
     try {
-      send(new File([await get("example", {}, { as: "blob", signal })], "greenhouse.csv"));
+      await send(
+        new File([await get("example", {}, { as: "blob", signal })], "greenhouse.csv", {
+          lastModified: 0,
+        }),
+      );
     } catch (error) {
       fill(problem, notice("error", error.message));
     }
   }
 
   invite();
-  listTables(tables, signal);
   const screen = html(
     "div.start",
     html(
@@ -102,11 +104,18 @@ export function startScreen({ show, signal }) {
     ),
     zone,
     problem,
-    tables,
+    tableList(signal),
     chooser,
   );
   acceptDrops(screen, send);
   show("New analysis", screen);
+}
+
+/** The options already given, since one may be the trouble, and a sound workbook's other sheets. */
+function worthTrying(file, options, { detail }) {
+  const given = Object.keys(READING_LABELS).filter((name) => (options[name] ?? null) !== null);
+  const hasSheets = WORKBOOK.test(file.name) && !/^The (file|workbook) /.test(detail);
+  return hasSheets ? [...given, "sheet"] : given;
 }
 
 function acceptDrops(screen, send) {
@@ -120,35 +129,4 @@ function acceptDrops(screen, send) {
     screen.classList.remove("dragging");
     send(event.dataTransfer.files[0]);
   });
-}
-
-async function listTables(holder, signal) {
-  // If this fails, so does the list of jobs, which says why.
-  const { items } = await get("datasets", { limit: RECENT_TABLES }, { signal }).catch(() => ({
-    items: [],
-  }));
-  const row = (dataset) => {
-    const name = dataset.name ?? "Unnamed table";
-    const remove = async () => {
-      const warning =
-        "Its jobs keep their results, but can no longer plot their data or run again.";
-      if (!(await confirmDeletion(`Delete ${name}?`, warning))) return;
-      await request("DELETE", `datasets/${dataset.id}`).catch((error) => toast(error.message));
-      listTables(holder, signal);
-    };
-    return html(
-      "li",
-      html(
-        "a.row",
-        { href: `#/datasets/${dataset.id}` },
-        html("span.clipped", name),
-        html("span.hint", when(dataset.created_at)),
-      ),
-      iconButton("trash", `Delete ${name}`, remove),
-    );
-  };
-  refill(
-    holder,
-    items.length > 0 && [html("h2", "Or use a recent table"), html("ul", items.map(row))],
-  );
 }

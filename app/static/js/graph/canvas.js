@@ -3,7 +3,7 @@
 import { layOut } from "../layout/layout.js";
 import { fill, svg } from "../ui/dom.js";
 import { Camera } from "./camera.js";
-import { edgeShape, measureNode, nodeShape } from "./shapes.js";
+import { edgeShape, measureNode, nodeShape, tagShape } from "./shapes.js";
 
 export const ZOOM_STEP = 1.35;
 const PAN_STEP = 80;
@@ -11,8 +11,9 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 export class Canvas {
   #scene = svg("g");
+  #tags = svg("g");
   #shapes = new Map(); // A variable's name, or an edge, to its element.
-  #centres = null;
+  #centres = new Map();
   #tabStop = null;
   #onselect;
 
@@ -38,7 +39,7 @@ export class Canvas {
   /** Lay a graph out afresh and fit it to the frame. */
   draw(graph) {
     const hadFocus = this.element.contains(document.activeElement);
-    const nodes = graph.order.map(measureNode);
+    const nodes = graph.order.map((name) => measureNode(name, graph));
     const drawing = layOut(nodes, graph.edges, this.camera.frame);
     this.#centres = drawing.centres;
     this.#shapes = new Map([
@@ -47,13 +48,9 @@ export class Canvas {
         .map((edge) => [edge, edgeShape(edge, drawing.routes.get(edge), drawing.downward)]),
       ...nodes.map((node) => [node.name, nodeShape(node, drawing.centres.get(node.name))]),
     ]);
-    fill(this.#scene, [...this.#shapes.values()]);
+    fill(this.#scene, [...this.#shapes.values()], this.#tags);
     this.camera.fit(drawing);
     this.#moveTabStop(this.#shapes.has(this.#tabStop) ? this.#tabStop : graph.order[0], hadFocus);
-  }
-
-  get isBlank() {
-    return this.#centres === null;
   }
 
   hasDrawn(graph) {
@@ -61,14 +58,21 @@ export class Canvas {
   }
 
   /** Hide the edges that `shown` lacks. With a selection, fade whatever `related` lacks. */
-  mark(shown, selected, related) {
+  mark(shown, selected, related, tags) {
     const visible = new Set([...shown.order, ...shown.edges]);
     const near = related && new Set([...related.order, ...related.edges]);
     for (const [item, shape] of this.#shapes) {
       shape.classList.toggle("filtered", !visible.has(item));
       shape.classList.toggle("selected", item === selected);
       shape.classList.toggle("faded", near !== null && !near.has(item));
+      if (tags.has(item)) shape.dataset.tag = tags.get(item).kind;
+      else delete shape.dataset.tag;
     }
+    const worded = [...tags].filter(([name, { text }]) => text && this.#centres.has(name));
+    fill(
+      this.#tags,
+      worded.map(([name, tag]) => tagShape(tag, this.#centres.get(name))),
+    );
   }
 
   reveal(name) {

@@ -1,14 +1,30 @@
 // Questions about a result's graph. Names are keys of Maps only, so any name is safe.
 
+import { shortLabels } from "./labels.js";
+
 // Past this many variables and edges, a picture of the whole is too small to read.
 const LARGE = 130;
+// A hidden cause's edges have no measured strength. They are drawn thin, and dropped early.
+const HIDDEN_EDGE = { isHidden: true, oriented: true, sign: 0, strength: 0.05 };
 
 export class Graph {
   #into;
   #outOf;
 
-  constructor(order, edges) {
-    this.order = order;
+  /** A result's graph, with its hidden causes as nodes of another kind. */
+  static of({ order, edges, hidden = [] }) {
+    const names = [...hidden.map(({ name }) => name), ...order];
+    const theirs = hidden.flatMap(({ name, columns }) =>
+      columns.map((target) => ({ ...HIDDEN_EDGE, source: name, target })),
+    );
+    return new Graph(names, [...edges, ...theirs], {
+      hidden: new Map(hidden.map((cause) => [cause.name, cause])),
+      labels: shortLabels(names),
+    });
+  }
+
+  constructor(order, edges, { hidden, labels }) {
+    Object.assign(this, { order, hidden, labels });
     this.edges = edges.toSorted((a, b) => b.strength - a.strength);
     this.#into = Map.groupBy(this.edges, (edge) => edge.target);
     this.#outOf = Map.groupBy(this.edges, (edge) => edge.source);
@@ -16,6 +32,11 @@ export class Graph {
 
   get isLarge() {
     return this.order.length + this.edges.length > LARGE;
+  }
+
+  /** The edges between columns. */
+  get measuredEdges() {
+    return this.edges.filter((edge) => !edge.isHidden);
   }
 
   into(name) {
@@ -31,7 +52,7 @@ export class Graph {
   }
 
   withEdges(keep) {
-    return new Graph(this.order, this.edges.filter(keep));
+    return new Graph(this.order, this.edges.filter(keep), this);
   }
 
   only(names, edges) {
@@ -39,6 +60,7 @@ export class Graph {
     return new Graph(
       this.order.filter((name) => kept.has(name)),
       [...new Set(edges)],
+      this,
     );
   }
 
@@ -63,14 +85,10 @@ export class Graph {
   }
 }
 
-/** "raises", "lowers", or "varies" for a category or a curve that goes both ways. */
-export function signOf({ weight, slope, curve }) {
-  if (weight !== null) return weight < 0 ? "lowers" : "raises";
-  if (slope === undefined || !curve) return "varies";
-  const change = curve.y.at(-1) - curve.y[0];
-  const mostlyOneWay = Math.abs(change) > 0.75 * (Math.max(...curve.y) - Math.min(...curve.y));
-  if (!mostlyOneWay) return "varies";
-  return change < 0 ? "lowers" : "raises";
+/** The class of an edge's colour: "varies" is for a category, or a curve that goes both ways. */
+export function signOf({ sign, isHidden }) {
+  if (isHidden) return "unmeasured";
+  return sign ? (sign < 0 ? "lowers" : "raises") : "varies";
 }
 
 export function arrowOf(edge) {

@@ -4,9 +4,9 @@ import { html, svg } from "../ui/dom.js";
 import { signOf } from "./graph.js";
 import { edgeShape } from "./shapes.js";
 
-const PLAIN = { source: "cause", target: "effect", weight: 1, strength: 0.45, oriented: true };
+const PLAIN = { source: "cause", target: "effect", sign: 1, strength: 0.45, oriented: true };
 
-export function legend(edges) {
+export function legend({ measuredEdges: edges, hidden }) {
   const entry = (label, changes, kind) =>
     html(
       "li",
@@ -28,8 +28,9 @@ export function legend(edges) {
     "ul.legend",
     { "aria-label": "Legend" },
     entry("Raises", {}),
-    entry("Lowers", { weight: -1 }),
-    edges.some((edge) => signOf(edge) === "varies") && entry("Mixed", { weight: null }),
+    entry("Lowers", { sign: -1 }),
+    edges.some((edge) => signOf(edge) === "varies") && entry("Mixed", { sign: 0 }),
+    hidden.size > 0 && entry("Hidden cause", { isHidden: true, strength: 0.05 }),
     entry("Direction open", { oriented: false }, "neutral"),
     entry("Stronger", { strength: 1 }, "neutral"),
     edges[0]?.confidence !== undefined && entry("Less confident", { confidence: 0.1 }, "neutral"),

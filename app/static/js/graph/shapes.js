@@ -2,44 +2,45 @@
 
 import { svg } from "../ui/dom.js";
 import { arrowOf, signOf } from "./graph.js";
+import { textWidth } from "./labels.js";
 
 const HEIGHT = 32;
 const PADDING = 12;
-const WIDEST_LABEL = 190;
 const HEAD = 9;
 // How far an edge runs straight out of a node, and into its head.
 const LEAD = 12;
 
-const ruler = document.createElement("canvas").getContext("2d");
-// As `.node text` in graph.css.
-ruler.font = `500 13px ${getComputedStyle(document.body).fontFamily}`;
-
-/** A node's label, cut in the middle if it is long (names often differ at the end), and its size. */
-export function measureNode(name) {
-  const letters = [...name];
-  let label = name;
-  for (
-    let half = Math.min(30, letters.length >> 1);
-    ruler.measureText(label).width > WIDEST_LABEL;
-    half--
-  ) {
-    label = `${letters.slice(0, half).join("")}…${letters.slice(letters.length - half).join("")}`;
-  }
-  return {
-    name,
-    label,
-    width: Math.max(44, ruler.measureText(label).width + 2 * PADDING),
-    height: HEIGHT,
-  };
+/** A node of a graph, with its label and its size. */
+export function measureNode(name, graph) {
+  const label = graph.labels.get(name);
+  const width = Math.max(44, textWidth(label) + 2 * PADDING);
+  return { name, label, width, height: HEIGHT, isHidden: graph.hidden.has(name) };
 }
 
-export function nodeShape({ name, label, width, height }, [x, y]) {
+export function nodeShape({ name, label, width, height, isHidden }, [x, y]) {
   return svg(
     "g.node",
-    { transform: `translate(${x} ${y})`, role: "button", tabindex: -1, "aria-label": name },
+    {
+      class: isHidden && "hidden-cause",
+      transform: `translate(${x} ${y})`,
+      role: "button",
+      tabindex: -1,
+      "aria-label": name,
+    },
     label !== name && svg("title", name),
-    svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 8 }),
+    svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: isHidden ? height / 2 : 8 }),
     svg("text", label),
+  );
+}
+
+/** A few words on a node's upper edge. */
+export function tagShape({ kind, text }, [x, y]) {
+  const width = 0.85 * textWidth(text) + PADDING;
+  return svg(
+    "g.tag",
+    { class: kind, transform: `translate(${x} ${y - HEIGHT / 2 - 4})` },
+    svg("rect", { x: -width / 2, y: -9, width, height: 18, rx: 9 }),
+    svg("text", text),
   );
 }
 

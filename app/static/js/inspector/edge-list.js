@@ -31,8 +31,8 @@ export function edgeList(title, edges, select, figure = effectText) {
       "li",
       html(
         "button.row",
-        { onclick: () => select(edge), title: `${edge.source} ${arrowOf(edge)} ${edge.target}` },
-        html("span.clipped", edgeName(edge)),
+        { onclick: () => select(edge) },
+        html("span.name", edgeName(edge)),
         bar(edge.strength, signOf(edge)),
         html("span.figure", figure(edge)),
       ),

@@ -1,7 +1,8 @@
 // The inspector for an edge: its data and fit, its figures, and the ways to overrule it.
 
 import { signOf } from "../graph/graph.js";
-import { without } from "../rules.js";
+import { overruled, without } from "../knowledge.js";
+import { isPast, ruleName, rulesIn, setRules } from "../result/corrections.js";
 import { button, facts, notice, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { interval, number, percent, signed, whole } from "../ui/format.js";
@@ -73,37 +74,26 @@ function figure(edge, evidence) {
   return html("figure", element, html("figcaption.hint", caption));
 }
 
-function overrule({ result, corrections, signal }, edge) {
-  // With lags a bare name covers the column's past too, and `x[t]` only its present.
-  const { lags } = result.params;
-  const isPast = (name) => lags > 0 && result.nodes.includes(name.match(/^(.*)\[t-\d+\]$/s)?.[1]);
-  const [a, b] = [edge.source, edge.target].map((name) =>
-    lags > 0 && !isPast(name) ? `${name}[t]` : name,
-  );
+function overrule({ result, draft, signal }, edge) {
+  const [a, b] = [edge.source, edge.target].map((name) => ruleName(result, name));
   const rule = (kind, cause, effect) => ({ kind, cause, effect });
   const choices = [
     ["Require", "Keep it, in this direction", [rule("required", a, b)]],
     ["Forbid", "Rule out this direction", [rule("forbidden", a, b)]],
   ];
-  if (!isPast(edge.source)) {
+  if (!isPast(result, edge.source)) {
     choices.push(
       ["Reverse", "Require the opposite", [rule("required", b, a)]],
       ["Unlink", "Rule out both directions", [rule("forbidden", a, b), rule("forbidden", b, a)]],
     );
   }
 
-  const holds = (rules) => {
-    const current = corrections.about(a, b);
-    return !without(rules, current).length && !without(current, rules).length;
-  };
-  const buttons = choices.map(([label, hint, rules]) =>
-    button([html("span", label), " ", html("span.hint", hint)], () =>
-      corrections.replace(corrections.about(a, b), holds(rules) ? [] : rules),
-    ),
-  );
-  const mark = () =>
-    choices.forEach(([, , rules], index) => (buttons[index].ariaPressed = holds(rules)));
-  corrections.addEventListener("change", mark, { signal });
-  mark();
+  const buttons = choices.map(([label, hint, rules]) => {
+    const holds = () => !without(rules, rulesIn(draft)).length;
+    const toggle = () => setRules(draft, (holds() ? without : overruled)(rulesIn(draft), rules));
+    const element = button([html("span", label), " ", html("span.hint", hint)], toggle);
+    draft.watch(holds, () => (element.ariaPressed = holds()), signal);
+    return element;
+  });
   return html("section", html("h3", "Know better?"), html("div.overrule", buttons));
 }

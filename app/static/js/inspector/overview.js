@@ -1,14 +1,17 @@
 // The inspector while nothing is selected.
 
+import { openQuestions } from "../result/questions.js";
 import { noteList, notice, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { edgeList } from "./edge-list.js";
+import { hiddenList } from "./hidden.js";
 
 const MOST_NOTES = 2;
 const MOST_HUBS = 5;
 
-export function overview({ result, graph, select }) {
+export function overview(context) {
+  const { result, graph, select } = context;
   if (!graph.edges.length) {
     return [
       html("header", html("h2", "No edges found")),
@@ -19,7 +22,6 @@ export function overview({ result, graph, select }) {
       firstNotes(result.notes),
     ];
   }
-  const open = graph.edges.filter((edge) => !edge.oriented);
   const lone = graph.order.filter((name) => !graph.touching(name).length);
   const strength = (edge) => edge.strength.toFixed(2);
   return [
@@ -33,8 +35,9 @@ export function overview({ result, graph, select }) {
     ),
     firstNotes(result.notes),
     graph.isLarge && hubs(graph, select),
-    edgeList("Strongest edges", graph.edges, select, strength),
-    edgeList("Directions that the data leaves open", open, select, strength),
+    edgeList("Strongest edges", graph.measuredEdges, select, strength),
+    openQuestions(context),
+    hiddenList(context, [...graph.hidden.values()]),
     lone.length > 0 && html("p.hint", `${count(lone.length, "variable")} with no edge.`),
     html(
       "p.hint",
@@ -64,7 +67,7 @@ function hubs(graph, select) {
       html(
         "button.row",
         { onclick: () => select(name) },
-        html("span.clipped", variable(name)),
+        html("span.name", variable(name)),
         html("span.figure", count(degree, "edge")),
       ),
     );

@@ -1,7 +1,8 @@
 // The inspector for a variable: its edges, and the total effects into and out of it.
 
 import { get } from "../api.js";
-import { bar, button, showInSteps, variable } from "../ui/controls.js";
+import { linkTo } from "../result/selection.js";
+import { bar, showInSteps, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { signed } from "../ui/format.js";
 import { loading } from "../ui/loading.js";
@@ -9,13 +10,13 @@ import { edgeList } from "./edge-list.js";
 
 const STEP = 8;
 
-export function variableDetails({ job, result, graph, select, signal }, name) {
+export function variableDetails({ job, result, graph, view, select, signal }, name) {
   const levels = new Map(Object.entries(result.levels ?? {})).get(name);
   const totals = (title, hint, route, query, end) => {
     const load = () => get(`jobs/${job.id}/${route}`, query, { signal });
     const list = ({ items }) =>
       items.length
-        ? [html("p.hint", hint), effectList(items, end, select)]
+        ? [html("p.hint", hint), effectList(items, end, view)]
         : html("p.hint", "None in this table.");
     return html("section", html("h3", title), loading(load, list));
   };
@@ -39,11 +40,15 @@ export function variableDetails({ job, result, graph, select, signal }, name) {
       { source: name },
       "target",
     ),
-    edgeList("Its edges", graph.touching(name), select),
+    edgeList(
+      "Its edges",
+      graph.touching(name).filter((edge) => !edge.isHidden),
+      select,
+    ),
   ];
 }
 
-function effectList(effects, end, select) {
+function effectList(effects, end, view) {
   const list = html("ul.rows");
   const row = (effect) => {
     const sign = effect.effect === null ? "varies" : effect.effect < 0 ? "lowers" : "raises";
@@ -57,7 +62,7 @@ function effectList(effects, end, select) {
         "details",
         html(
           "summary.row",
-          html("span.clipped", { title: effect[end] }, variable(effect[end])),
+          html("span.name", variable(effect[end])),
           effect.paths.length
             ? [
                 !effect.determined &&
@@ -70,8 +75,10 @@ function effectList(effects, end, select) {
         html(
           "div.explanation",
           html("p", effect.statement),
-          html("ul", effect.paths.map(path)),
-          button("Go to this variable", () => select(effect[end]), { kind: "small" }),
+          html(
+            "ul",
+            effect.paths.map((one) => path(one, view)),
+          ),
         ),
       ),
     );
@@ -79,12 +86,12 @@ function effectList(effects, end, select) {
   return [list, showInSteps(list, effects, row, STEP)];
 }
 
-function path({ nodes, effect }) {
+function path({ nodes, effect }, view) {
   return html(
     "li.spread.hint",
     html(
       "span",
-      nodes.map((name, index) => [index > 0 && " → ", html("bdi", name)]),
+      nodes.map((name, index) => [index > 0 && " → ", linkTo(view, name)]),
     ),
     effect !== null && html("span.figure", signed(effect)),
   );

@@ -5,8 +5,11 @@ import { jobName } from "../jobs.js";
 import { button, iconButton, toast } from "../ui/controls.js";
 import { confirmDeletion, showDialog } from "../ui/dialog.js";
 import { html } from "../ui/dom.js";
+import { whole } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
+// As the service draws it.
+const MOST_SVG_EDGES = 150;
 const FORMATS = [
   ["svg", "SVG", "A picture, for slides and reports"],
   ["csv", "CSV", "The edges, for a spreadsheet"],
@@ -44,7 +47,11 @@ export function copyLinkButton() {
   return button("Copy link", copy, { icon: "link" });
 }
 
-export function downloadButton(job) {
+export function downloadButton(job, { edges }) {
+  const purposeOf = (format, purpose) =>
+    format === "svg" && edges.length > MOST_SVG_EDGES
+      ? `A picture of only the ${MOST_SVG_EDGES} strongest of ${whole(edges.length)} edges`
+      : purpose;
   const choices = () =>
     html(
       "ul.formats",
@@ -52,7 +59,12 @@ export function downloadButton(job) {
         const onclick = () => download(job, format).catch((error) => toast(error.message));
         return html(
           "li",
-          html("button.row", { onclick }, html("strong", name), html("span.hint", purpose)),
+          html(
+            "button.row",
+            { onclick },
+            html("strong", name),
+            html("span.hint", purposeOf(format, purpose)),
+          ),
         );
       }),
     );
@@ -67,7 +79,10 @@ async function download(job, format) {
   const file = await get(`jobs/${job.id}/result`, { format }, { as: "blob" });
   const extension = { "node-link": "node-link.json", tetrad: "tetrad.txt" }[format] ?? format;
   const stem = jobName(job).replace(/\.[^.]*$/, "");
-  const href = URL.createObjectURL(file);
+  // Without a byte-order mark, Excel on Windows takes a CSV file for a legacy encoding.
+  const href = URL.createObjectURL(
+    format === "csv" ? new Blob(["\uFEFF", await file.text()]) : file,
+  );
   html("a", { href, download: `${stem}-graph.${extension}` }).click();
   URL.revokeObjectURL(href);
 }

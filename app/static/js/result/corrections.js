@@ -1,65 +1,69 @@
-// The edges that the user has forbidden or required since the run, and the bar that runs again.
+// The bar with what the user has changed since the run, which runs again.
 
-import { runJob } from "../jobs.js";
-import { ruleChip, rulesOf, withRules, without } from "../rules.js";
-import { button, notice } from "../ui/controls.js";
+import { rulesOf, without, withRules } from "../knowledge.js";
+import { busyButton, button, notice } from "../ui/controls.js";
 import { fill, html, refill } from "../ui/dom.js";
+import { ruleChip } from "../ui/rule-chip.js";
+import { plainly } from "../wording.js";
 
-/** Fires "change" when the rules do. */
-export class Corrections extends EventTarget {
-  element = html("section.corrections", { "aria-label": "Changes for the next run", hidden: true });
-  #job;
-  #params;
-  #original;
-  #rules;
+export function rulesIn(draft) {
+  return rulesOf(draft.params.knowledge);
+}
 
-  constructor(job, params) {
-    super();
-    this.#job = job;
-    this.#params = params;
-    this.#rules = this.#original = rulesOf(params.knowledge);
-  }
+export function setRules(draft, rules) {
+  draft.set({ knowledge: withRules(draft.params.knowledge, rules) });
+}
 
-  /** The rules about a pair of variables, in either direction. */
-  about(a, b) {
-    return this.#rules.filter(
-      ({ cause, effect }) => (cause === a && effect === b) || (cause === b && effect === a),
+/** The name that a rule gives a node. With lags a bare name would cover the column's past too. */
+export function ruleName(result, name) {
+  return result.params.lags && !isPast(result, name) ? `${name}[t]` : name;
+}
+
+export function isPast({ params, nodes }, name) {
+  return Boolean(params.lags) && nodes.includes(name.match(/^(.*)\[t-\d+\]$/s)?.[1]);
+}
+
+export function correctionsBar({ job, draft }) {
+  const original = rulesOf(job.params.knowledge);
+  const chips = html("ul.chips");
+  const problem = html("div.problem");
+  const showProblem = (message) => fill(problem, message && notice("error", message));
+  const run = () => draft.run().catch((error) => showProblem(error.message));
+  const bar = html(
+    "section.corrections",
+    { "aria-label": "Changes for the next run" },
+    chips,
+    busyButton("Run again", run, { kind: "primary" }),
+    button("Discard", () => draft.reset(), { kind: "quiet" }),
+    problem,
+  );
+
+  function render() {
+    const rules = rulesIn(draft);
+    const tiers = ({ knowledge }) =>
+      JSON.stringify((knowledge?.tiers ?? []).filter((names) => names.length));
+    const hasOthers = draft.changes.some(
+      (name) => name !== "knowledge" || tiers(draft.params) !== tiers(job.params),
     );
-  }
-
-  replace(removed, added) {
-    this.#rules = [...without(this.#rules, removed), ...added];
-    this.#render();
-    this.dispatchEvent(new Event("change"));
-  }
-
-  #render() {
-    const chips = [
-      ...without(this.#rules, this.#original).map((rule) =>
-        ruleChip(rule, () => this.replace([rule], [])),
-      ),
-      ...without(this.#original, this.#rules).map((rule) =>
-        ruleChip(rule, () => this.replace([], [rule]), `No longer ${rule.kind}`),
-      ),
-    ];
-    const problem = html("div.problem");
-    const run = async ({ currentTarget }) => {
-      currentTarget.disabled = true;
-      const knowledge = withRules(this.#params.knowledge, this.#rules);
-      try {
-        await runJob(this.#job.dataset_id, { ...this.#params, knowledge });
-      } catch (error) {
-        fill(problem, notice("error", error.message));
-        currentTarget.disabled = false;
-      }
-    };
-    this.element.hidden = !chips.length;
+    bar.hidden = !draft.changes.length;
     refill(
-      this.element,
-      html("ul.chips", chips),
-      button("Run again", run, { kind: "primary" }),
-      button("Discard", () => this.replace(this.#rules, this.#original), { kind: "quiet" }),
-      problem,
+      chips,
+      without(rules, original).map((rule) =>
+        ruleChip(rule, () => setRules(draft, without(rules, [rule]))),
+      ),
+      without(original, rules).map((rule) =>
+        ruleChip(rule, () => setRules(draft, [...rules, rule]), `No longer ${rule.kind}`),
+      ),
+      hasOthers &&
+        html("li.chip", html("a", { href: `#/jobs/${job.id}/edit` }, "Changed settings")),
     );
   }
+
+  draft.watch(() => draft.params, render);
+  draft.watch(
+    () => !draft.isStale && draft.problem,
+    () => showProblem(!draft.isStale && draft.problem && plainly(draft.problem)),
+  );
+  if (draft.changes.length) draft.review();
+  return bar;
 }

@@ -5,22 +5,31 @@ import { edgeName, effectText } from "../inspector/edge-list.js";
 import { bar, notice, searchBox, showInSteps, variable } from "../ui/controls.js";
 import { html, refill } from "../ui/dom.js";
 import { interval, percent } from "../ui/format.js";
+import { linkTo } from "./selection.js";
 
 const STEP = 100;
 
-export function edgeTable(graph, result, inspect) {
-  if (!graph.edges.length) return html("div.page", notice("info", "The graph has no edges."));
-  const columns = columnsFor(graph.edges[0].confidence !== undefined, inspect);
+export function edgeTable({ graph, result, view }) {
+  const all = graph.measuredEdges;
+  if (!all.length) return html("div.page", notice("info", "The graph has no edges."));
+  const columns = columnsFor(all[0].confidence !== undefined, view);
   const holder = html("div.stack");
-  let sorted = { column: columns.find(({ label }) => label === "Strength"), direction: -1 };
-  let search = "";
+  const search = searchBox("Filter by variable", {
+    oninput: ({ target }) => view.adjust({ filter: target.value }),
+  });
+  let shown;
+
+  function sorting() {
+    const named = (name) => columns.find(({ label }) => label === name);
+    const column = named(view.get("sort")) ?? named("Strength");
+    return { column, direction: (column.figure ? -1 : 1) * (view.get("reversed") ? -1 : 1) };
+  }
 
   function heading(column) {
+    const sorted = sorting();
     const current = sorted.column === column;
-    const onclick = () => {
-      sorted = { column, direction: current ? -sorted.direction : column.figure ? -1 : 1 };
-      render();
-    };
+    const onclick = () =>
+      view.adjust({ sort: column.label, reversed: current && !view.get("reversed") ? 1 : null });
     return html(
       "th",
       {
@@ -32,10 +41,20 @@ export function edgeTable(graph, result, inspect) {
   }
 
   function render() {
-    const { key } = sorted.column;
-    const edges = graph.edges
-      .filter(({ source, target }) => `${source}\n${target}`.toLowerCase().includes(search))
-      .sort((a, b) => sorted.direction * ((key(a) > key(b)) - (key(a) < key(b))));
+    const wanted = JSON.stringify(["filter", "sort", "reversed"].map((name) => view.get(name)));
+    if (wanted === shown) return;
+    shown = wanted;
+    const typed = view.get("filter") ?? "";
+    search.querySelector("input").value = typed;
+    const {
+      column: { key },
+      direction,
+    } = sorting();
+    const edges = all
+      .filter(({ source, target }) =>
+        `${source}\n${target}`.toLowerCase().includes(typed.trim().toLowerCase()),
+      )
+      .sort((a, b) => direction * ((key(a) > key(b)) - (key(a) < key(b))));
     const row = (edge) =>
       html(
         "tr",
@@ -49,24 +68,20 @@ export function edgeTable(graph, result, inspect) {
     );
   }
 
-  const oninput = ({ target }) => {
-    search = target.value.trim().toLowerCase();
-    render();
-  };
-  render();
+  view.watch(render);
   return html(
     "div.page",
-    html("div.card.stack", searchBox("Filter by variable", { oninput }), holder),
+    html("div.card.stack", search, holder),
     result.absent_edges?.length > 0 && absentEdges(result.absent_edges),
   );
 }
 
-function columnsFor(bootstrapped, inspect) {
+function columnsFor(bootstrapped, view) {
   const always = [
     {
       label: "Edge",
       key: (edge) => edge.source.toLowerCase(),
-      cell: (edge) => html("button.link", { onclick: () => inspect(edge) }, edgeName(edge)),
+      cell: (edge) => linkTo(view, edge, edgeName(edge)),
     },
     {
       label: "Direction",

@@ -1,198 +1,195 @@
-// The Graph tab: holds the selection and the filters, and keeps picture and inspector in step.
+// The Graph tab. The selection and the filters are in the address; picture and inspector follow it.
 
-import { Canvas, ZOOM_STEP } from "../graph/canvas.js";
 import { legend } from "../graph/legend.js";
+import { Stage } from "../graph/stage.js";
 import { edgeDetails } from "../inspector/edge.js";
+import { hiddenDetails } from "../inspector/hidden.js";
 import { overview } from "../inspector/overview.js";
 import { variableDetails } from "../inspector/variable.js";
 import { iconButton, segmented } from "../ui/controls.js";
 import { fill, html } from "../ui/dom.js";
 import { count, percent, whole } from "../ui/format.js";
 import { namePicker } from "../ui/picker.js";
+import { endsOf, isEdge, selecting, selectionIn } from "./selection.js";
 
-// Past this many edges a drawing is slow and shows nothing, so only the strongest are drawn.
-const MOST_DRAWN = 1200;
 const SCOPES = [
-  [null, "Whole graph"],
-  [1, "Neighbours"],
-  [Infinity, "All paths"],
+  ["all", "Whole graph"],
+  ["neighbours", "Neighbours"],
+  ["paths", "All paths"],
 ];
+const STEPS = new Map([
+  ["neighbours", 1],
+  ["paths", Infinity],
+]);
 
 export class Explorer {
   #context;
-  #canvas = new Canvas((item) => this.select(item));
+  #stage;
+  #scopes;
   #inspector = html("aside.inspector", { "aria-label": "Details", tabindex: -1 });
   #status = html("p.hint", { role: "status" });
-  #least = { strength: 0, confidence: 0 };
-  #selected = null;
-  #centre = null; // The variables whose surroundings are shown.
   #details = null;
-  #large;
-  #steps;
-  #scope;
+  // What is drawn, to tell what a change of the address has changed.
+  #drawn = {};
 
-  /** `context` is {job, result, graph, corrections, signal}. */
+  /** `context` is {job, result, graph, draft, view, signal}. */
   constructor(context) {
     this.#context = context;
-    const { graph, signal } = context;
-    // In a large graph a selection is shown with only its neighbours, and a filter draws afresh.
-    this.#large = graph.isLarge;
-    this.#steps = this.#large ? 1 : null;
-    this.element = this.#build();
-    this.#showDetails();
-
-    // The layout needs the frame's shape, which is known once the canvas is on the page.
-    const observer = new ResizeObserver(([{ contentRect }]) => {
-      if (!contentRect.width) return;
-      if (this.#canvas.isBlank) this.#update(true);
-      else this.#canvas.camera.resized();
-    });
-    observer.observe(this.#canvas.element);
-    signal.addEventListener("abort", () => observer.disconnect());
-    document.addEventListener("keydown", (event) => this.#press(event), { signal });
-  }
-
-  /** `item` is a variable's name, an edge or null. `focus` moves the focus to its details. */
-  select(item, { reveal = false, focus = false } = {}) {
-    if (item === this.#selected && !reveal) return;
-    const hadFocus = this.#inspector.contains(document.activeElement);
-    this.#selected = item;
-    // An edge among a variable's surroundings is selected in place, so the picture does not jump.
-    const stays =
-      isEdge(item) && this.#centre !== null && this.#canvas.hasDrawn({ order: [], edges: [item] });
-    if (!stays) this.#centre = item === null ? null : endsOf(item);
-    this.#update(!stays && this.#steps !== null);
-    this.#showDetails();
-    if (reveal && item !== null) this.#canvas.reveal(endsOf(item).at(-1));
-    // On a narrow screen the details are under the picture, and would otherwise be out of sight.
-    if (item !== null) this.#canvas.element.scrollIntoView({ block: "start" });
-    if (focus || hadFocus) this.#inspector.focus({ preventScroll: true });
-  }
-
-  #build() {
-    const { graph } = this.#context;
-    const { camera } = this.#canvas;
-    this.#scope = segmented("Show", SCOPES, this.#steps, (steps) => {
-      this.#steps = steps;
-      this.#centre = endsOf(this.#selected);
-      this.#update(true);
-    });
-    const find = (name) => this.select(name, { reveal: true });
-    return html(
+    const { graph, view, signal } = context;
+    this.#stage = new Stage((item) => this.#select(item), signal);
+    this.#scopes = segmented("Show", SCOPES, (show) => view.adjust({ show }));
+    this.#stage.element.prepend(this.#scopes.element);
+    this.element = html(
       "div.explorer",
       html(
         "div.toolbar",
-        namePicker("Find a variable", () => graph.order, find, { "aria-keyshortcuts": "/" }),
+        namePicker(
+          "Find a variable",
+          () => graph.order,
+          (name) => this.#select(name),
+          { "aria-keyshortcuts": "/" },
+        ),
         this.#slider("Strength", "strength", (value) => value.toFixed(2)),
         graph.edges[0]?.confidence !== undefined &&
           this.#slider("Confidence", "confidence", percent),
       ),
-      html(
-        "div.stage",
-        this.#scope,
-        this.#canvas.element,
-        html(
-          "div.zoom",
-          iconButton("plus", "Zoom in", () => camera.zoom(ZOOM_STEP)),
-          iconButton("minus", "Zoom out", () => camera.zoom(1 / ZOOM_STEP)),
-          iconButton("fit", "Fit to view", () => camera.fit()),
-        ),
-      ),
-      html("footer", legend(graph.edges), this.#status),
+      this.#stage.element,
+      html("footer", legend(graph), this.#status),
       this.#inspector,
     );
+    view.watch(() => this.#follow());
+    document.addEventListener("keydown", (event) => this.#press(event), { signal });
+  }
+
+  #select(item) {
+    // What a hidden cause does to one column is told with the rest of what is known of it.
+    this.#context.view.go(selecting(item?.isHidden ? item.source : item));
+  }
+
+  #least(measure) {
+    return Number(this.#context.view.get(measure)) || 0;
   }
 
   #slider(label, measure, format) {
-    const shown = html("span.figure", { "aria-hidden": true }, `≥ ${format(0)}`);
-    const oninput = ({ target }) => {
-      this.#least[measure] = target.valueAsNumber;
-      shown.textContent = `≥ ${format(target.valueAsNumber)}`;
-      if (!this.#large) this.#update(false);
-    };
-    const onchange = () => this.#large && this.#update(true);
+    const { graph, view } = this.#context;
+    const shown = html("span.figure", { "aria-hidden": true });
+    const showValue = () => (shown.textContent = `≥ ${format(input.valueAsNumber)}`);
+    const apply = () => view.adjust({ [measure]: input.valueAsNumber || null });
+    // A large graph is laid out anew for each value, so it waits until the slider is let go.
+    const oninput = graph.isLarge ? showValue : apply;
     const input = html("input", {
       type: "range",
       min: 0,
       max: 1,
       step: 0.05,
-      value: 0,
       oninput,
-      onchange,
+      onchange: apply,
+    });
+    view.watch(() => {
+      input.value = this.#least(measure);
+      showValue();
     });
     return html("label.slider", label, input, shown);
+  }
+
+  #follow() {
+    const { graph, view } = this.#context;
+    const before = this.#drawn;
+    const selected = selectionIn(view, graph);
+    const scope = view.get("show") ?? (graph.isLarge ? "neighbours" : "all");
+    const filters = [this.#least("strength"), this.#least("confidence")].join();
+    const isNew = selected !== before.selected;
+    if (!isNew && scope === before.scope && filters === before.filters) return;
+
+    // An edge among a variable's surroundings is selected in place, so the picture does not jump.
+    const isInPlace =
+      isEdge(selected) &&
+      before.centre &&
+      this.#stage.canvas.hasDrawn({ order: [], edges: [selected] });
+    const stays = scope === before.scope && (!isNew || isInPlace);
+    const centre = stays ? before.centre : selected !== null && endsOf(selected);
+    const afresh =
+      scope !== before.scope ||
+      (!stays && STEPS.has(scope)) ||
+      (graph.isLarge && filters !== before.filters);
+    this.#drawn = { selected, scope, filters, centre };
+    this.#draw(afresh, isNew && selected !== null ? endsOf(selected).at(-1) : undefined);
+    if (isNew) this.#showDetails();
   }
 
   /** The part of the graph that passes the filters and lies in the chosen scope. */
   #chosenPart() {
     const { graph } = this.#context;
-    const { strength, confidence } = this.#least;
+    const { selected, scope, centre } = this.#drawn;
+    const [strength, confidence] = [this.#least("strength"), this.#least("confidence")];
     const passing = graph.withEdges(
       (edge) =>
-        edge === this.#selected ||
-        (edge.strength >= strength && (edge.confidence ?? 1) >= confidence),
+        edge === selected || (edge.strength >= strength && (edge.confidence ?? 1) >= confidence),
     );
-    const ends = this.#selected === null ? [] : endsOf(this.#selected);
-    if (this.#centre !== null && this.#steps !== null) {
-      const { order, edges } = passing.around(this.#centre, this.#steps);
-      return passing.only(
-        [...order, ...ends],
-        isEdge(this.#selected) ? [...edges, this.#selected] : edges,
-      );
+    const ends = selected === null ? [] : endsOf(selected);
+    if (centre && STEPS.has(scope)) {
+      const { order, edges } = passing.around(centre, STEPS.get(scope));
+      return passing.only([...order, ...ends], isEdge(selected) ? [...edges, selected] : edges);
     }
-    if (!this.#large || passing.edges.length === graph.edges.length) return passing;
+    if (!graph.isLarge || passing.edges.length === graph.edges.length) return passing;
     return passing.only([...passing.edges.flatMap(endsOf), ...ends], passing.edges);
   }
 
-  #update(afresh) {
-    const selected = this.#selected;
+  #draw(afresh, reveal) {
+    const { selected, scope } = this.#drawn;
+    const related = (shown) => {
+      if (selected === null) return null;
+      return isEdge(selected)
+        ? shown.only(endsOf(selected), [selected])
+        : shown.around([selected], Infinity);
+    };
     const chosen = this.#chosenPart();
-    const shown = chosen.withEdges((edge, rank) => rank < MOST_DRAWN || edge === selected);
-    let related = null;
-    if (isEdge(selected)) related = shown.only(endsOf(selected), [selected]);
-    else if (selected !== null) related = shown.around([selected], Infinity);
-
-    if (afresh || !this.#canvas.hasDrawn(shown)) this.#canvas.draw(shown);
-    this.#canvas.mark(shown, selected, related);
-    this.#scope.hidden = selected === null;
-    const total = this.#context.graph.edges.length;
-    const which = shown.edges.length < chosen.edges.length ? "The strongest" : "Showing";
+    const shown = this.#stage.show(chosen, { afresh, selected, related, reveal });
+    this.#scopes.element.hidden = selected === null;
+    this.#scopes.check(scope);
+    const [drawn, passed, total] = [shown, chosen, this.#context.graph].map(
+      (part) => part.measuredEdges.length,
+    );
     this.#status.textContent =
-      shown.edges.length < total
-        ? `${which} ${whole(shown.edges.length)} of ${count(total, "edge")}`
+      drawn < total
+        ? `${drawn < passed ? "The strongest" : "Showing"} ${whole(drawn)} of ${count(total, "edge")}`
         : "";
   }
 
   #showDetails() {
+    const { graph, signal } = this.#context;
+    const isFirst = this.#details === null;
     this.#details?.abort();
     this.#details = new AbortController();
     const context = {
       ...this.#context,
-      signal: AbortSignal.any([this.#context.signal, this.#details.signal]),
-      select: (item) => this.select(item, { reveal: true }),
+      signal: AbortSignal.any([signal, this.#details.signal]),
+      select: (item) => this.#select(item),
     };
-    const item = this.#selected;
-    const details = item === null ? overview : isEdge(item) ? edgeDetails : variableDetails;
+    const item = this.#drawn.selected;
+    const ofName = graph.hidden.has(item) ? hiddenDetails : variableDetails;
+    const details = item === null ? overview : isEdge(item) ? edgeDetails : ofName;
     const close =
-      item !== null && iconButton("close", "Clear the selection", () => this.select(null));
+      item !== null && iconButton("close", "Clear the selection", () => this.#select(null));
+    // The focus follows a link from another tab, and outlasts the control that it was on.
+    const { activeElement } = document;
+    const takesFocus = this.#inspector.contains(activeElement) || !activeElement.checkVisibility();
     fill(this.#inspector, details(context, item), close).scrollTop = 0;
+    queueMicrotask(() => {
+      // On a narrow screen the details are under the picture, and would otherwise be out of sight.
+      if (item !== null && (takesFocus || !isFirst))
+        this.#stage.element.scrollIntoView({ block: "start" });
+      if (takesFocus) this.#inspector.focus({ preventScroll: true });
+    });
   }
 
   #press(event) {
     const isInFront = this.element.checkVisibility() && !document.querySelector("dialog");
     if (event.defaultPrevented || !isInFront) return;
-    if (event.key === "Escape") this.select(null);
+    if (event.key === "Escape") this.#select(null);
     if (event.key === "/" && event.target.type !== "search") {
       event.preventDefault();
       this.element.querySelector("[role=combobox]").focus();
     }
   }
-}
-
-function isEdge(item) {
-  return item !== null && typeof item === "object";
-}
-
-function endsOf(item) {
-  return isEdge(item) ? [item.source, item.target] : [item];
 }

@@ -1,20 +1,21 @@
 // The plain tabs of a result: Order, Notes and Run.
 
-import { facts, noteList, showInSteps, variable } from "../ui/controls.js";
+import { facts, noteList, showInSteps } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { capitalized, number, whole } from "../ui/format.js";
+import { linkTo } from "./selection.js";
 
 const STEP = 200;
 
-export function orderPage(graph, inspect) {
+export function orderPage({ result, graph, view }) {
   const body = html("tbody");
   const row = ([index, name]) =>
     html(
       "tr",
       html("td.hint", index + 1),
-      html("td", html("button.link", { onclick: () => inspect(name) }, variable(name))),
+      html("td", linkTo(view, name)),
       html(
-        "td.hint",
+        "td.hint.name",
         graph
           .into(name)
           .map((edge, position) => [
@@ -35,7 +36,7 @@ export function orderPage(graph, inspect) {
       "Every variable comes after its causes. Variables with no path between them could change places.",
     ),
     html("table.order", html("thead", head), body),
-    showInSteps(body, [...graph.order.entries()], row, STEP),
+    showInSteps(body, [...result.order.entries()], row, STEP),
   );
 }
 

@@ -1,34 +1,38 @@
-// What the user knows beforehand: tiers, and forbidden and required edges.
+// What the user knows beforehand, in full: tiers, and forbidden and required edges.
 
-import { ruleChip, sameRule, without } from "../rules.js";
-import { button, chip, iconButton, select, variable } from "../ui/controls.js";
+import {
+  overruled,
+  rulesOf,
+  tiersOf,
+  wildcardFor,
+  without,
+  withRules,
+  withTiers,
+} from "../knowledge.js";
+import { button, chip, foldedCard, iconButton, select, variable } from "../ui/controls.js";
 import { html, refill } from "../ui/dom.js";
-import { namePicker } from "../ui/picker.js";
+import { nameChips, namePicker } from "../ui/picker.js";
+import { ruleChip } from "../ui/rule-chip.js";
+import { columnsOf, variablesOf } from "./variables.js";
+
+const KINDS = [
+  ["forbidden", "Forbid"],
+  ["required", "Require"],
+];
 
 export function tiersCard(draft) {
   const holder = html("div.stack");
-  const { tiers, others } = draft;
-  const newTier = () => {
-    const othersComeLast = tiers.at(-1).names.includes(others);
-    tiers.splice(tiers.length - Number(othersComeLast), 0, { names: [], closed: false });
-  };
-  const change = (action) => (value) => {
-    action(value);
-    render();
-  };
+  const wildcard = () => wildcardFor(columnsOf(draft).map(({ name }) => name));
+  const set = (tiers) => draft.set({ knowledge: withTiers(draft.params.knowledge, tiers) });
 
-  function tierBox(tier, index) {
+  function tierBox(tier, index, tiers) {
     const title = `Tier ${index + 1}`;
     const key = `tier-${index}`;
+    const others = wildcard();
     const placed = new Set(tiers.flatMap(({ names }) => names));
-    const add = change((name) => (tier.names = [...tier.names, name]));
-    const member = (name) =>
-      chip(
-        name === others ? "All the others" : variable(name),
-        `Remove ${name} from ${title}`,
-        change(() => (tier.names = tier.names.filter((other) => other !== name))),
-      );
-    const close = ({ target }) => (tier.closed = target.checked);
+    const change = (changes) => set(tiers.with(index, { ...tier, ...changes }));
+    const add = (name) => change({ names: [...tier.names, name] });
+    const onchange = ({ target }) => change({ closed: target.checked });
     return html(
       "div.group",
       { role: "group", "aria-label": title },
@@ -41,44 +45,51 @@ export function tiersCard(draft) {
             "data-key": `${key}-others`,
           }),
         tiers.length > 2 &&
-          iconButton(
-            "close",
-            `Remove ${title}`,
-            change(() => tiers.splice(index, 1)),
-          ),
+          iconButton("close", `Remove ${title}`, () => set(tiers.toSpliced(index, 1))),
       ),
-      tier.names.length > 0 && html("ul.chips", tier.names.map(member)),
+      nameChips(
+        tier.names,
+        (names) => change({ names }),
+        (name) => (name === others ? "All the others" : variable(name)),
+      ),
       namePicker(
         "Add a variable",
-        () => draft.variables().filter((name) => !placed.has(name)),
+        () => variablesOf(draft).filter((name) => !placed.has(name)),
         add,
         { "data-key": key },
       ),
       (tier.closed || tier.names.length > 1) &&
         html(
           "label.tick.hint",
-          html("input", { type: "checkbox", checked: tier.closed, onchange: close }),
+          html("input", {
+            type: "checkbox",
+            checked: tier.closed,
+            onchange,
+            "data-key": `${key}-closed`,
+          }),
           "No edges within this tier",
         ),
     );
   }
 
   function render() {
+    const tiers = tiersOf(draft.params.knowledge, wildcard());
+    const beforeOthers = tiers.findIndex(({ names }) => names.includes(wildcard()));
+    const add = () =>
+      set(tiers.toSpliced(beforeOthers < 0 ? tiers.length : beforeOthers, 0, { names: [] }));
     refill(
       holder,
       tiers.map(tierBox),
-      button("Add a tier", change(newTier), {
-        kind: "quiet small more",
-        icon: "plus",
-        "data-key": "add",
-      }),
+      button("Add a tier", add, { kind: "quiet small more", icon: "plus", "data-key": "add" }),
     );
   }
 
-  render();
-  return html(
-    "section.card.stack",
-    html("h2", "Tiers"),
+  draft.watch(() => [draft.params.knowledge, wildcard()], render);
+  const { tiers = [], closed_tiers = [] } = draft.params.knowledge ?? {};
+  return foldedCard(
+    "Tiers",
+    // The two questions show up to three tiers by themselves.
+    tiers.length > 3 || closed_tiers.length > 0,
     html(
       "p.hint",
       "What comes first? Nothing causes a variable in an earlier tier. A variable in no tier is free.",
@@ -90,50 +101,43 @@ export function tiersCard(draft) {
 export function rulesCard(draft) {
   const holder = html("div.stack");
   const next = { kind: "forbidden", cause: null };
+  const rules = () => rulesOf(draft.params.knowledge);
+  const set = (changed) => draft.set({ knowledge: withRules(draft.params.knowledge, changed) });
 
-  function pick(name) {
-    if (next.cause === null) next.cause = name;
-    else {
-      const rule = { ...next, effect: name };
-      if (!draft.rules.some((other) => sameRule(rule, other))) draft.rules.push(rule);
-      next.cause = null;
-    }
+  function setCause(cause) {
+    next.cause = cause;
     render();
   }
 
+  function pick(name) {
+    if (next.cause === null) return setCause(name);
+    set(overruled(rules(), [{ ...next, effect: name }]));
+    setCause(null);
+  }
+
   function render() {
-    const remove = (rule) => {
-      draft.rules = without(draft.rules, [rule]);
-      render();
-    };
-    const restart = () => {
-      next.cause = null;
-      render();
-    };
-    const kinds = [
-      ["forbidden", "Forbid"],
-      ["required", "Require"],
-    ];
-    const names = () => draft.variables().filter((name) => name !== next.cause);
+    const hasCause = next.cause !== null;
+    const names = () => variablesOf(draft).filter((name) => name !== next.cause);
+    const ruleChips = rules().map((rule) => ruleChip(rule, () => set(without(rules(), [rule]))));
     refill(
       holder,
-      draft.rules.length > 0 &&
-        html(
-          "ul.chips",
-          draft.rules.map((rule) => ruleChip(rule, () => remove(rule))),
-        ),
+      ruleChips.length > 0 && html("ul.chips", ruleChips),
       html(
         "div.new-rule",
-        select(kinds, next.kind, (kind) => (next.kind = kind), { "aria-label": "Kind of rule" }),
-        next.cause !== null &&
-          html("ul.chips", chip([variable(next.cause), " →"], "Choose another cause", restart)),
-        namePicker(next.cause === null ? "Choose the cause" : "Choose the effect", names, pick, {
+        select(KINDS, next.kind, (kind) => (next.kind = kind), { "aria-label": "Kind of rule" }),
+        hasCause &&
+          html(
+            "ul.chips",
+            chip([variable(next.cause), " →"], "Choose another cause", () => setCause(null)),
+          ),
+        namePicker(hasCause ? "Choose the effect" : "Choose the cause", names, pick, {
           "data-key": "pick",
+          "data-awaited": hasCause,
         }),
       ),
     );
   }
 
-  render();
-  return html("section.card.stack", html("h2", "Forbidden and required edges"), holder);
+  draft.watch(rules, render);
+  return foldedCard("Forbidden and required edges", rules().length > 0, holder);
 }

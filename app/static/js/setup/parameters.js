@@ -1,7 +1,8 @@
 // The main parameters. A field left empty takes the service's default.
 
-import { field, select } from "../ui/controls.js";
+import { field, foldedCard } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
+import { amountControl, choiceControl } from "./bound.js";
 
 const MODELS = [
   ["auto", "Automatic"],
@@ -12,59 +13,37 @@ const NOISES = [
   ["unequal", "May differ"],
   ["equal", "Equal everywhere"],
 ];
-const DATE_ORDERS = [
-  [null, "Detect"],
-  ["day-first", "Day first"],
-  ["month-first", "Month first"],
+const HIDDEN = [
+  ["auto", "Look for them"],
+  [0, "Do not look"],
 ];
 
-export function parametersCard({ params, isPaper, columns }) {
-  const choice = (name, choices) =>
-    select(choices, params[name], (value) => (params[name] = value));
-  const amount = (name, placeholder, limits) =>
-    html("input", {
-      type: "number",
-      value: params[name],
-      placeholder,
-      min: 0,
-      oninput: ({ target }) =>
-        (params[name] = target.value === "" ? undefined : target.valueAsNumber),
-      ...limits,
-    });
-  return html(
-    "section.card.stack",
-    html("h2", "Parameters"),
+export function parametersCard(draft, isPaper) {
+  const choice = (name, choices) => choiceControl(draft, name, () => choices);
+  const amount = (name, placeholder, step) => amountControl(draft, name, { placeholder, step });
+  return foldedCard(
+    "Parameters",
+    draft.params.bootstrap > 0,
     html(
       "div.fields",
       field("Bootstrap", amount("bootstrap", "0"), "Resamples. 100 gives each edge a confidence."),
-      field("Lags", amount("lags", "0"), "If rows follow in time: how many to look back."),
       !isPaper && [
+        field("Sparsity", amount("sparsity", "1", "any"), "Higher gives fewer edges."),
         field("Model", choice("model", MODELS), "The shape of an effect."),
-        field("Sparsity", amount("sparsity", "1", { step: "any" }), "Higher gives fewer edges."),
-      ],
-    ),
-    html(
-      "details",
-      html("summary", "More"),
-      html(
-        "div.fields",
-        !isPaper && [
-          field(
-            "Noise",
-            choice("noise", NOISES),
-            "Equal noise settles every direction, if it is true.",
-          ),
-          field("Effort", amount("effort", "1", { step: "any" }), "Multiplies the search budget."),
-        ],
+        field("Hidden causes", choice("hidden", HIDDEN), "Common causes that no column records."),
         field(
-          "Time limit",
-          amount("time_limit", "None", { step: "any" }),
-          "Seconds, then the best graph so far.",
+          "Noise",
+          choice("noise", NOISES),
+          "Equal noise settles every direction, if it is true.",
         ),
-        field("Seed", amount("seed", "0"), "The same seed repeats a run."),
-        columns.some(({ type }) => type === "timestamp") &&
-          field("Dates", choice("date_order", DATE_ORDERS), "How lags read 01/02/2026."),
+        field("Effort", amount("effort", "1", "any"), "Multiplies the search budget."),
+      ],
+      field(
+        "Time limit",
+        amount("time_limit", "None", "any"),
+        "Seconds, then the best graph so far.",
       ),
+      field("Seed", amount("seed", "0"), "The same seed repeats a run."),
     ),
   );
 }

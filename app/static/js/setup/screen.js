@@ -1,100 +1,113 @@
 // The screen between a table and its job.
 
-import { get, request } from "../api.js";
-import { runJob } from "../jobs.js";
-import { button, noteList, notice } from "../ui/controls.js";
-import { fill, html } from "../ui/dom.js";
+import { get } from "../api.js";
+import { Draft } from "../draft.js";
+import { jobName } from "../jobs.js";
+import { busyButton, button, notice } from "../ui/controls.js";
+import { fill, html, refill } from "../ui/dom.js";
 import { count } from "../ui/format.js";
+import { plainly } from "../wording.js";
 import { columnsCard } from "./columns.js";
-import { Draft } from "./draft.js";
 import { interventionsCard } from "./interventions.js";
 import { rulesCard, tiersCard } from "./knowledge.js";
 import { parametersCard } from "./parameters.js";
-import { readingForm } from "./reading.js";
-import { heldFile, releaseFile, upload } from "./upload.js";
+import { questionsCard } from "./questions.js";
+import { readingCard, readingRemedies } from "./reading.js";
+import { rowsCard } from "./rows.js";
 
 /** A first job on a dataset. */
 export async function datasetScreen({ id, show, signal }) {
   const dataset = await get(`datasets/${id}`, {}, { signal });
-  show(...setup(dataset, dataset.options, signal));
+  await setup(jobName(dataset), new Draft(id, id, dataset.options, signal), show);
 }
 
-/** Another job, starting from the settings of an earlier one. */
+/** Another job, starting from the settings of an earlier one and the corrections made to it. */
 export async function editScreen({ id, show, signal }) {
   const job = await get(`jobs/${id}`, {}, { signal });
-  const dataset = await get(`datasets/${job.dataset_id}`, {}, { signal });
-  show(...setup(dataset, job.params, signal));
+  await setup(jobName(job), new Draft(id, job.dataset_id, job.params, signal), show);
 }
 
-function setup(dataset, params, signal) {
-  const draft = new Draft(dataset, params);
-  const name = dataset.name ?? "Unnamed table";
-  const problem = html("div.problem");
-  const submit = button("Learn the graph", null, {
-    kind: "primary large",
-    type: "submit",
-    form: "settings",
-  });
+async function setup(name, draft, show) {
+  await draft.review();
+  const isPaper = draft.params.method === "paper";
+  const refusal = html("div.problem");
+  const cards = html(
+    "form.cards",
+    { id: "settings" },
+    html("div.stack", questionsCard(draft), columnsCard(draft, isPaper)),
+    html(
+      "div.stack",
+      rowsCard(draft, isPaper),
+      readingCard(draft),
+      parametersCard(draft, isPaper),
+      tiersCard(draft),
+      rulesCard(draft),
+      !isPaper && interventionsCard(draft),
+    ),
+  );
+  // A wrong value inside a closed "More" could not be pointed out.
+  const reveal = ({ target }) => target.closest("details")?.setAttribute("open", "");
+  cards.addEventListener("invalid", reveal, { capture: true });
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    submit.disabled = true;
-    fill(problem);
+  async function learn() {
+    fill(refusal);
+    // A field that is still being typed in gives its value when it loses the focus.
+    submit.focus();
+    if (!cards.reportValidity()) return;
     try {
-      await runJob(dataset.id, draft.toParams());
-      releaseFile();
+      refuseUnfinished(cards);
+      await draft.run();
     } catch (error) {
-      fill(problem, notice("error", error.message));
-      submit.disabled = false;
-      submit.focus();
+      fill(refusal, notice("error", error.message));
     }
   }
 
-  // A wrong value inside a closed "More" could not be pointed out.
-  const reveal = ({ target }) => target.closest("details")?.setAttribute("open", "");
-  const settings = html(
-    "form.stack",
-    { id: "settings", onsubmit },
-    parametersCard(draft),
-    tiersCard(draft),
-    rulesCard(draft),
-    !draft.isPaper && interventionsCard(draft, dataset.id),
+  const submit = busyButton("Learn the graph", learn, { kind: "primary large" });
+  const reset = button("Start over", () => draft.reset(), { kind: "quiet" });
+  const size = html("p.hint");
+  const problem = html("div.problem.stack");
+  draft.watch(
+    () => draft.params,
+    () => {
+      fill(refusal);
+      reset.hidden = !draft.changes.length;
+    },
   );
-  settings.addEventListener("invalid", reveal, { capture: true });
-  const summary = [count(dataset.rows, "row"), count(dataset.columns.length, "column")];
-  const screen = html(
-    "div.setup",
-    html(
-      "header.screen-head",
-      html("div.title", html("h1.clipped", name), html("p.hint", summary.join(" · "))),
-      submit,
-      problem,
-    ),
-    html(
-      "div.cards",
-      html("div.stack", readingCard(dataset, signal), columnsCard(draft, dataset)),
-      settings,
-    ),
+  draft.watch(
+    () => draft.isStale,
+    () => {
+      const { rows, columns } = draft.table ?? {};
+      cards.ariaBusy = draft.isStale;
+      fill(size, columns && `${count(rows, "row")} · ${count(columns.length, "column")}`);
+    },
   );
-  return [name, screen];
+  draft.watch(
+    () => draft.problem,
+    () => refill(problem, draft.problem && explained(draft)),
+  );
+  cards.addEventListener("submit", (event) => event.preventDefault());
+  const title = html("div.title", html("h1.clipped", name), size);
+  const head = html("header.screen-head", title, reset, submit, problem, refusal);
+  show(name, html("div.setup", head, cards));
 }
 
-function readingCard(dataset, signal) {
-  const file = heldFile(dataset.id);
-  if (!file && !dataset.notes.length) return null;
-  const read = async (options) => {
-    await upload(file, options, { signal });
-    await request("DELETE", `datasets/${dataset.id}`);
-  };
-  return html(
-    "section.card.stack",
-    dataset.notes.length > 0 && [html("h2", "How the file was read"), noteList(dataset.notes)],
-    file &&
-      html(
-        "details",
-        { open: dataset.sheets.length > 1 },
-        html("summary", "Read the file another way"),
-        readingForm(dataset.options, dataset.sheets, read),
-      ),
+function explained(draft) {
+  return [
+    notice("error", plainly(draft.problem)),
+    readingRemedies(draft.problem, draft.params, (changes) => draft.set(changes)),
+  ];
+}
+
+/** A name that was typed and never chosen, or half of a rule, must not be dropped in silence. */
+function refuseUnfinished(form) {
+  const box = [...form.querySelectorAll("[role=combobox]")].find(
+    (input) => input.value.trim() || input.dataset.awaited,
+  );
+  if (!box) return;
+  box.focus();
+  throw new Error(
+    box.value.trim()
+      ? `“${box.value}” is typed but not chosen. Pick a name from the list, or clear it.`
+      : "A rule has a cause but no effect. Choose one, or remove the cause.",
   );
 }

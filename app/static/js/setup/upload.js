@@ -1,29 +1,30 @@
-// Sends a file to the service, and holds on to it so that it can be read again in another way.
+// Sends a file to the service.
 
-import { request } from "../api.js";
+import { get, request } from "../api.js";
 
-let latest = null;
+// The upload that got no answer, if the latest did. The table may be stored all the same.
+let unanswered = null;
 
 /** Upload with the given reader options, and go to the new dataset. */
 export async function upload(file, options, { signal, onupload }) {
-  const query = { ...options, name: file.name };
-  const headers = { "Content-Type": "application/octet-stream" };
-  const dataset = await request("POST", "datasets", {
-    query,
-    body: file,
-    headers,
-    signal,
-    onupload,
-  });
-  latest = { id: dataset.id, file };
+  const attempt = JSON.stringify([file.name, file.size, file.lastModified, options]);
+  const { items } = await get("datasets", { limit: 1 }, { signal });
+  const [newest] = items;
+  const hasArrived =
+    unanswered?.attempt === attempt &&
+    newest?.id !== unanswered.newestId &&
+    newest?.name === file.name &&
+    newest.bytes === file.size;
+  unanswered = { attempt, newestId: newest?.id };
+  const dataset = hasArrived
+    ? newest
+    : await request("POST", "datasets", {
+        query: { ...options, name: file.name },
+        body: file,
+        headers: { "Content-Type": "application/octet-stream" },
+        signal,
+        onupload,
+      });
+  unanswered = null;
   location.hash = `#/datasets/${dataset.id}`;
-}
-
-/** The file behind a dataset, if the page still has it and no job has used the dataset. */
-export function heldFile(datasetId) {
-  return latest?.id === datasetId ? latest.file : null;
-}
-
-export function releaseFile() {
-  latest = null;
 }

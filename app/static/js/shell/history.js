@@ -1,48 +1,49 @@
 // The sidebar's list of earlier jobs.
 
-import { get } from "../api.js";
+import { getPages } from "../api.js";
 import { hasEnded, jobName, jobSummary } from "../jobs.js";
 import { button } from "../ui/controls.js";
 import { html, refill } from "../ui/dom.js";
 import { when } from "../ui/format.js";
 
 const REFRESH_MS = 3000;
+const STEP = 30;
 const element = document.querySelector("#history");
-let pageCount = 1;
+let wanted = STEP;
+let wasAway = false;
 let latestRefresh = 0;
 let timer;
 
-/** Load the list again. It goes on refreshing itself while a job in it has not ended. */
+export function startHistory() {
+  for (const type of ["jobschange", "keychange"]) addEventListener(type, refreshHistory);
+}
+
+/** Load the list again. It goes on while a job in it has not ended, or the service is away. */
 export async function refreshHistory() {
   const refresh = ++latestRefresh;
   clearTimeout(timer);
   try {
-    const { jobs, more } = await loadPages();
+    const { items: jobs, more } = await getPages("jobs", wanted);
     if (refresh !== latestRefresh) return;
     show(jobs, more);
+    if (wasAway) dispatchEvent(new Event("reconnect"));
+    wasAway = false;
     if (!jobs.every(hasEnded)) timer = setTimeout(refreshHistory, REFRESH_MS);
   } catch (error) {
+    if (refresh !== latestRefresh) return;
+    wasAway = error.passing;
+    if (wasAway) timer = setTimeout(refreshHistory, REFRESH_MS);
     const retry = button(error.status === 401 ? "Enter a key" : "Try again", refreshHistory, {
       kind: "small",
+      "data-key": "retry",
     });
     refill(element, html("p.hint", error.message), retry);
   }
 }
 
-async function loadPages() {
-  const jobs = [];
-  let cursor = null;
-  for (let page = 0; page < pageCount && (page === 0 || cursor); page++) {
-    const { items, next } = await get("jobs", { limit: 30, cursor });
-    jobs.push(...items);
-    cursor = next;
-  }
-  return { jobs, more: cursor !== null };
-}
-
 function show(jobs, more) {
   const showMore = () => {
-    pageCount++;
+    wanted += STEP;
     refreshHistory();
   };
   refill(

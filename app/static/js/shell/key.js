@@ -20,10 +20,17 @@ export async function replaceKey(refused) {
   return question;
 }
 
+/** If the error is for want of a key, call `retry` once one is given, wherever that happens. */
+export function retryWithKey(error, holder, retry) {
+  if (error.status !== 401) return;
+  addEventListener("keychange", () => holder.isConnected && retry(), { once: true });
+}
+
 export function startKey() {
   forgetButton.hidden = currentKey() === null;
   forgetButton.addEventListener("click", () => {
     forget();
+    sessionStorage.clear();
     location.reload();
   });
 }
@@ -65,5 +72,6 @@ async function ask(wasRefused) {
   if (!given) return false;
   (remember.checked ? localStorage : sessionStorage).setItem(ITEM, key.value.trim());
   forgetButton.hidden = false;
+  dispatchEvent(new Event("keychange"));
   return true;
 }

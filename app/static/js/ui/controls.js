@@ -1,5 +1,6 @@
 // Small pieces that several screens use.
 
+import { plainly } from "../wording.js";
 import { html, svg, uniqueId } from "./dom.js";
 import { whole } from "./format.js";
 import { icon } from "./icons.js";
@@ -24,21 +25,38 @@ export function select(choices, current, onchange, attributes = {}) {
   );
 }
 
-/** Radio buttons that look like one switch. `choices` are [value, label] pairs. */
-export function segmented(label, choices, current, onchange) {
+/** Radio buttons that look like one switch. `choices` are [value, label]; `check(value)` sets it. */
+export function segmented(label, choices, onchange) {
   const name = uniqueId();
-  const choice = ([value, text]) =>
-    html(
-      "label",
-      html("input", {
-        type: "radio",
-        name,
-        checked: value === current,
-        onchange: () => onchange(value),
-      }),
-      html("span", text),
-    );
-  return html("div.segmented", { role: "radiogroup", "aria-label": label }, choices.map(choice));
+  const inputs = new Map(
+    choices.map(([value]) => [
+      value,
+      html("input", { type: "radio", name, onchange: () => onchange(value) }),
+    ]),
+  );
+  const choice = ([value, text]) => html("label", inputs.get(value), html("span", text));
+  return {
+    element: html(
+      "div.segmented",
+      { role: "radiogroup", "aria-label": label },
+      choices.map(choice),
+    ),
+    check: (chosen) => {
+      for (const [value, input] of inputs) input.checked = value === chosen;
+    },
+  };
+}
+
+/** A button for something slow. It does nothing more until that is done, and keeps the focus. */
+export function busyButton(label, action, options) {
+  const element = button(label, onclick, options);
+  async function onclick(event) {
+    event.preventDefault();
+    if (element.ariaDisabled) return;
+    element.ariaDisabled = true;
+    await action().finally(() => (element.ariaDisabled = null));
+  }
+  return element;
 }
 
 export function field(label, control, hint) {
@@ -50,6 +68,16 @@ export function field(label, control, hint) {
     html("label", { for: control.id }, label),
     control,
     hint && html("p.hint", { id: hintId }, hint),
+  );
+}
+
+/** A card for what most people never need: only its title shows until it is opened. */
+export function foldedCard(title, open, ...content) {
+  return html(
+    "details.card",
+    { open },
+    html("summary", html("h2", title)),
+    html("div.stack", content),
   );
 }
 
@@ -72,7 +100,7 @@ export function notice(kind, ...content) {
 export function noteList(notes) {
   return html(
     "ul.stack.notes",
-    notes.map((note) => html("li", notice("info", note.message))),
+    notes.map((note) => html("li", notice("info", plainly(note.message)))),
   );
 }
 
@@ -102,9 +130,13 @@ export function facts(pairs) {
 /** Put the first `step` items in `list`, and return a button that adds more while any are left. */
 export function showInSteps(list, items, render, step) {
   let shown = 0;
-  const more = button(null, () => addStep()[0].querySelector("button, input, summary")?.focus(), {
-    kind: "quiet small more",
-  });
+  const more = button(
+    null,
+    () => addStep()[0].querySelector("a, button, input, summary")?.focus(),
+    {
+      kind: "quiet small more",
+    },
+  );
   function addStep() {
     const added = items.slice(shown, (shown += step)).map(render);
     list.append(...added);

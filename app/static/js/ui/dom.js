@@ -15,15 +15,17 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** As `fill`, but if a control inside has the focus, the new one with its `data-key` gets it. */
+/** As `fill`, but a new control inherits the focus and any half-typed name from its `data-key`. */
 export function refill(element, ...children) {
   const focused = element.contains(document.activeElement) ? document.activeElement : null;
+  const typed = [...element.querySelectorAll("[role=combobox]")].filter((box) => box.value);
   fill(element, children);
-  if (!focused || focused.isConnected) return;
   const keyed = [...element.querySelectorAll("[data-key]")];
-  const heir = keyed.find((control) => control.dataset.key === focused.dataset.key);
-  if (!heir) element.tabIndex = -1;
-  (heir ?? element).focus({ preventScroll: true });
+  const heirOf = (old) => keyed.find((control) => control.dataset.key === old.dataset.key);
+  for (const box of typed.filter(heirOf)) heirOf(box).value = box.value;
+  if (!focused || focused.isConnected) return;
+  if (!heirOf(focused)) element.tabIndex = -1;
+  (heirOf(focused) ?? element).focus({ preventScroll: true });
 }
 
 let lastId = 0;

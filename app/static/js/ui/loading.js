@@ -1,5 +1,6 @@
 // A part of a screen that waits for the service.
 
+import { retryWithKey } from "../shell/key.js";
 import { button, notice } from "./controls.js";
 import { fill, html, refill } from "./dom.js";
 
@@ -11,11 +12,9 @@ export function loading(load, render) {
     try {
       fill(holder, render(await load()));
     } catch (error) {
-      fill(
-        holder,
-        notice("error", error.message),
-        button("Try again", attempt, { kind: "small more" }),
-      );
+      const problem = notice("error", error.message);
+      fill(holder, problem, button("Try again", attempt, { kind: "small more" }));
+      retryWithKey(error, problem, attempt);
     }
   }
   attempt();

@@ -1,6 +1,6 @@
 // A search box that suggests names as one types: a combobox.
 
-import { searchBox } from "./controls.js";
+import { chip, searchBox, variable } from "./controls.js";
 import { fill, html, uniqueId } from "./dom.js";
 
 const MOST_SUGGESTIONS = 50;
@@ -72,6 +72,13 @@ export function namePicker(label, names, onpick, attributes = {}) {
   setOpen(false);
   box.append(list);
   return box;
+}
+
+/** The names chosen so far. `onchange` gets those that are left when one is removed. */
+export function nameChips(names, onchange, label = variable) {
+  const member = (name) =>
+    chip(label(name), `Remove ${name}`, () => onchange(names.filter((other) => other !== name)));
+  return names.length > 0 && html("ul.chips", names.map(member));
 }
 
 /** The exact name first, then names that start with the text, then those that hold it. */

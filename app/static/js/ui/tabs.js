@@ -2,21 +2,23 @@
 
 import { html, uniqueId } from "./dom.js";
 
-/** `pages` are {label, badge, build}. Returns the tab list, the panels, and `open(index)`. */
-export function tabs(label, pages) {
+/** `pages` are {name, label, badge, build}. The open one is `tab` in the view, or else `first`. */
+export function tabs(label, pages, view, first) {
   const panels = pages.map(({ label }) =>
     html("section.panel", { role: "tabpanel", id: uniqueId(), "aria-label": label }),
   );
-  const buttons = pages.map(({ label, badge }, index) =>
+  const buttons = pages.map(({ name, label, badge }, index) =>
     html(
       "button",
-      { role: "tab", "aria-controls": panels[index].id, onclick: () => open(index) },
+      { role: "tab", "aria-controls": panels[index].id, onclick: () => view.go({ tab: name }) },
       label,
       badge ? html("span.badge", badge) : null,
     ),
   );
 
-  function open(chosen) {
+  function open() {
+    const position = (wanted) => pages.findIndex(({ name }) => name === wanted);
+    const chosen = position(position(view.get("tab")) < 0 ? first : view.get("tab"));
     buttons.forEach((button, index) => {
       button.ariaSelected = index === chosen;
       button.tabIndex = index === chosen ? 0 : -1;
@@ -35,10 +37,9 @@ export function tabs(label, pages) {
     button.click();
   }
 
-  open(0);
+  view.watch(open);
   return {
     list: html("div.tabs", { role: "tablist", "aria-label": label, onkeydown }, buttons),
     panels,
-    open,
   };
 }
