@@ -89,7 +89,7 @@ def _kind(info: FieldInfo) -> Any:
 
 def _is_document(kind: Any) -> bool:
     is_model = inspect.isclass(kind) and issubclass(kind, BaseModel)
-    return is_model or kind == Pairs | str or get_origin(kind) is dict
+    return is_model or kind == Pairs or get_origin(kind) is dict
 
 
 def _flag(name: str, info: FieldInfo) -> inspect.Parameter:
@@ -99,7 +99,7 @@ def _flag(name: str, info: FieldInfo) -> inspect.Parameter:
     text = f"{info.description}" + ("" if default is None else f"  [default: {default}]")
     if kind is bool:
         return _parameter(name, bool, typer.Option(f"{flag}/--no-{flag[2:]}", help=text))
-    if get_origin(kind) is list:
+    if get_origin(kind) is list and kind != Pairs:
         return _parameter(name, list[str], typer.Option(flag, metavar="A,B", help=text))
     if get_origin(kind) is Literal:
         metavar = "|".join(map(str, get_args(kind)))
@@ -122,7 +122,7 @@ def _spell(name: str) -> str:
 def _convert(name: str, info: FieldInfo, value: Any, given: Given) -> Any:
     if isinstance(value, list):
         return [item for text in value for item in _items(text)]
-    if name == "graph" and not value.lstrip().startswith("["):
+    if name == "graph":
         given.files += [Path(value)] if is_file_name(value) else []
         return with_graph_file_read({name: value})[name]
     return given.read_document(_spell(name), value) if _is_document(_kind(info)) else value

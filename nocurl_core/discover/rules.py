@@ -67,7 +67,7 @@ def rules_for(dataset: Dataset, params: Params, left_out: list[str]) -> Rules:
 
 def _constraints(dataset: Dataset, params: Params, left_out: list[str]) -> Constraints | None:
     names, lags = dataset.names, dataset.lags
-    if isinstance(params.graph, list):
+    if params.graph is not None:
         return resolve_graph(params.graph, names, dataset.is_unused, left_out, lags)
     if params.knowledge:
         return resolve(params.knowledge, names, left_out=left_out, lags=lags)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import from_json
 
 from nocurl_core.errors import ParameterError
 
@@ -16,17 +17,19 @@ def is_file_name(text: str) -> bool:
     return not ("\n" in text or "{" in text or text.lstrip().startswith(("[", "<")))
 
 
-def _pairs_or_text(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    # Refused here, so that a service never opens a file that a request names.
-    if isinstance(value, str) and is_file_name(value):
-        raise ValueError("give the text of the graph file, not its name")
+def _as_pairs(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Text is never a file's name here, so a service opens no file that a request names."""
+    if isinstance(value, str):
+        from nocurl_core.spec.graph_files import read_graph
+
+        value = from_json(value) if value.lstrip().startswith("[") else read_graph(value)
     try:
         return validate(value)
     except ValidationError:
         raise ValueError("give edges as [[cause, effect], …], by name, or a graph file") from None
 
 
-GivenGraph = Annotated[Pairs | str, WrapValidator(_pairs_or_text)]
+GivenGraph = Annotated[Pairs, WrapValidator(_as_pairs, json_schema_input_type=Pairs | str)]
 
 
 def with_graph_file_read(params: dict[str, Any]) -> dict[str, Any]:

@@ -72,6 +72,14 @@ def test_curves_are_fitted_and_missed():
     assert learn_dag(rows, graph=TRUE).check.missing == [["a", "e"]]
 
 
+@pytest.mark.parametrize("format", ["json", "csv", "gml", "dot", "dagitty"])
+def test_an_exported_file_is_a_graph_by_path_by_name_and_as_text(format, tmp_path):
+    rows, path = table(n=200), tmp_path / "graph"
+    path.write_text(learn_dag(rows, graph=TRUE).export(format), encoding="utf-8")
+    for graph in (path, str(path), path.read_text(encoding="utf-8")):
+        assert sorted(learn_dag(rows, graph=graph).params["graph"]) == sorted(TRUE)
+
+
 def test_an_empty_graph_is_a_graph():
     result = learn_dag(table(), graph=[])
     assert (result.edges, len(result.check.missing)) == ([], 4)
@@ -114,5 +122,5 @@ def test_a_bad_graph_is_refused_by_name(params, message):
 
 
 def test_what_a_service_accepts_never_names_a_file():
-    with pytest.raises(ParameterError, match="not its name"):
+    with pytest.raises(ParameterError, match="not the name"):
         parse_params({"graph": "graph.gml"})
