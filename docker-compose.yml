@@ -19,7 +19,9 @@ x-nocurl: &nocurl
 x-settings: &settings
   NOCURL_DATA_DIR: /data
   NOCURL_BROKER_URL: redis://redis:6379/0
-  NOCURL_DATABASE_URL: postgresql://nocurl:${POSTGRES_PASSWORD:-nocurl}@postgres:5432/nocurl
+  NOCURL_DATABASE_URL: postgresql://nocurl@postgres:5432/nocurl
+  # Not in the address, where a character such as @ would need escaping.
+  PGPASSWORD: ${POSTGRES_PASSWORD:-nocurl}
 
 services:
   api:

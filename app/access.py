@@ -1,6 +1,7 @@
 """Who may call. It is decided from the headers, before any of the body is read."""
 
 import ipaddress
+import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from hashlib import sha256
@@ -22,6 +23,15 @@ def _owner_of(key: str) -> str:
     return sha256(key.encode()).hexdigest()
 
 
+def _is_own_page(origin: str, host: str, headers: Headers) -> bool:
+    site = origin.lower().partition("://")[2]
+    # Browsers say it outright on loopback and over TLS, whatever a proxy has made of `Host`.
+    if relation := headers.get("sec-fetch-site"):
+        return relation == "same-origin"
+    # nginx's usual `Host $host` drops the port.
+    return host in (site, re.sub(r":\d+$", "", site))
+
+
 class Access:
     def __init__(self, settings: Settings) -> None:
         self._owners = {_owner_of(key) for key in settings.api_keys}
@@ -34,7 +44,7 @@ class Access:
             raise ProblemError(
                 "foreign_host", "This server does not go by that name. See NOCURL_ALLOWED_HOSTS."
             )
-        if origin and not self._owners and origin.lower().partition("://")[2] != host:
+        if origin and not self._owners and not _is_own_page(origin, host, headers):
             raise ProblemError("foreign_origin", "Pages from other sites may not use this server.")
 
     def _is_allowed(self, host: str) -> bool:

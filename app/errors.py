@@ -2,23 +2,25 @@
 
 import errno
 import logging
+from http import HTTPMethod, HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
 from nocurl_core.errors import ParameterError
-from worker.blobs import BlobOutageError
-from worker.problems import Problem, ProblemError, disk_full, invalid, trace_of
-from worker.store.database import OUTAGE, is_disk_full
+from worker.problems import BlobOutageError, Problem, ProblemError, disk_full, invalid, trace_of
+from worker.store.database import DATABASE_FAULT, OUTAGE, is_disk_full
 
 logger = logging.getLogger(__name__)
 
 _MEDIA_TYPE = "application/problem+json"
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
     429: {"Retry-After": "5"},
     503: {"Retry-After": "2"},
 }
@@ -43,13 +45,15 @@ def _as_problem(error: Exception) -> ProblemError:
             return ProblemError("method_not_allowed", "This address takes another method.")
         case HTTPException() | ClientDisconnect():
             return ProblemError("bad_request", "The request is malformed or was cut off.")
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return disk_full()
     if is_disk_full(error):
         return disk_full()
     if isinstance(error, (*OUTAGE, BlobOutageError)):
         logger.warning("storage is unavailable", extra={"error": str(error)})
-        return ProblemError("unavailable", "The server cannot reach its storage. Try again.")
+        cause = error.fault if isinstance(error, BlobOutageError) else DATABASE_FAULT
+        return ProblemError("unavailable", f"{cause.detail} Try again.")
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        logger.warning("too many open files")
+        return ProblemError("unavailable", "The server has too many connections. Try again.")
     logger.error("unexpected error", extra={"trace": trace_of(error)})
     return ProblemError("internal_error", "An unexpected error. The server's log has more.")
 
@@ -60,11 +64,25 @@ def problem_response(error: Exception) -> Response:
     return Response(problem.model_dump_json(), problem.status, headers, _MEDIA_TYPE)
 
 
+def _allowed_methods(request: Request) -> list[str]:
+    def takes(method: str) -> bool:
+        scope = {**request.scope, "method": method}
+        return any(route.matches(scope)[0] is Match.FULL for route in request.app.routes)
+
+    allowed = [method.value for method in HTTPMethod if takes(method.value)]
+    # A folder of files matches every method, and then refuses those that do not read.
+    return ["GET", "HEAD"] if request.method in allowed or not allowed else allowed
+
+
 def replace_error_handlers(app: FastAPI) -> None:
     """FastAPI answers these two itself. All others reach the middleware in gate.py."""
 
-    async def handle(_: Request, error: Exception) -> Response:
-        return problem_response(error)
+    async def handle(request: Request, error: Exception) -> Response:
+        response = problem_response(error)
+        if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            # Starlette names only the methods of the first route at this address.
+            response.headers["Allow"] = ", ".join(_allowed_methods(request))
+        return response
 
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, handle)

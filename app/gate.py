@@ -1,6 +1,7 @@
 """The middleware that every request passes: access, safety headers, errors, metrics and logs."""
 
 import logging
+import re
 import time
 from http import HTTPMethod
 
@@ -8,12 +9,15 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.access import Access
+from app.caller import Caller, current_caller
 from app.errors import problem_response
 from app.service import Service
 
 logger = logging.getLogger(__name__)
 
-_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/healthz", "/readyz"}
+# An orchestrator calls these by whatever address it has for the process.
+_PROBES = {"/healthz", "/readyz"}
+_OPEN_PATHS = {"/", "/docs", "/openapi.json"}
 _OPEN_FOLDERS = ("/static/", "/docs/")
 # Replies hold users' text, so none may run or load anything unless its route says otherwise.
 _DEFAULT_HEADERS = {
@@ -22,12 +26,21 @@ _DEFAULT_HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+# A path on this site only: nothing that a browser could take for another host.
+_PREFIX = re.compile(r"(/[\w~-][\w.~-]*)+", re.ASCII)
+
+
+def _restore_prefix(scope: Scope, headers: Headers) -> None:
+    """Put back what a proxy took off the path. It shows only in this caller's own reply."""
+    if _PREFIX.fullmatch(prefix := headers.get("x-forwarded-prefix", "").rstrip("/")):
+        scope.update(root_path=prefix, path=prefix + scope["path"])
 
 
 class Gate:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app = app
         self._access = Access(service.settings)
+        self._idle_seconds = service.settings.max_idle_seconds
         self._requests = service.metrics.requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -44,16 +57,20 @@ class Gate:
             await send(message)
 
         try:
-            self._admit(scope)
-            await self._app(scope, receive, send_with_headers)
+            headers = Headers(scope=scope)
+            self._admit(scope, headers)
+            _restore_prefix(scope, headers)
+            current_caller.set(caller := Caller(headers, receive, self._idle_seconds))
+            await self._app(scope, caller.receive, send_with_headers)
         except Exception as error:
             response = problem_response(error)
             if not status:
                 await response(scope, receive, send_with_headers)
         return self._record(scope, status, time.monotonic() - start)
 
-    def _admit(self, scope: Scope) -> None:
-        headers, path = Headers(scope=scope), scope["path"]
+    def _admit(self, scope: Scope, headers: Headers) -> None:
+        if (path := scope["path"]) in _PROBES:
+            return
         self._access.check_site(headers)
         if path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDERS):
             scope.setdefault("state", {})["owner"] = self._access.owner(headers)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from anyio import CapacityLimiter, to_thread
 
 from app import offloaded
+from app.caller import while_caller_stays
 from worker.child import Allowance, Child, ChildLostError, Children
 from worker.problems import ProblemError
 from worker.settings import Settings
@@ -18,7 +19,7 @@ Value = TypeVar("Value")
 
 class Helpers:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self._memory = settings, settings.job_memory()
         self._folder = store.scratch.new_folder()
         self._children = Children(
             "nocurl-helper", settings.job_threads, self._folder.path, self._warm
@@ -48,19 +49,28 @@ class Helpers:
     async def _run(
         self, turns: CapacityLimiter, function: Callable[..., Value], arguments: tuple[Any, ...]
     ) -> Value:
+        is_over = threading.Event()
+
         def run() -> Value:
             with self._children.borrow() as child:
-                seconds, memory = self._settings.max_request_seconds, self._settings.job_memory
-                return child.call(
-                    function, *arguments, on_tick=Allowance(child, seconds, memory).check
-                )
+                allowance = Allowance(child, self._settings.max_request_seconds)
+
+                def tick() -> None:
+                    if is_over.is_set():
+                        raise ChildLostError("its caller left")
+                    allowance.check(self._memory)
+
+                return child.call(function, *arguments, on_tick=tick)
 
         try:
-            return await to_thread.run_sync(run, limiter=turns, abandon_on_cancel=True)
+            async with while_caller_stays():
+                return await to_thread.run_sync(run, limiter=turns, abandon_on_cancel=True)
         except ChildLostError as error:
             raise ProblemError(
                 "unavailable", f"The process that handled this request was lost: {error}."
             ) from None
+        finally:
+            is_over.set()
 
     def close(self) -> None:
         self._children.close()

@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from app.schemas import (
     MOST_PARAMS_BYTES,
     Adjacency,
+    JobOrder,
     JobRequest,
     Order,
     Projection,
@@ -29,6 +30,7 @@ from nocurl_core.spec.params import Params
 from nocurl_core.spec.read_options import ReadOptions
 from worker.compute import Source, hiding
 from worker.problems import invalid, too_large
+from worker.records import clean_name
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -44,14 +46,14 @@ def _parse(model: type[Model], path: Path) -> Model:
         raise invalid(error.errors(include_input=False)) from None
 
 
-def unwrap_job_request(path: Path) -> tuple[str | None, dict[str, Any]]:
-    """Return the dataset's id and the parameters. With no id, the file now holds just the table."""
+def unwrap_job_request(path: Path) -> JobOrder:
+    """If it names no dataset, the file now holds just the table."""
     request = _parse(JobRequest, path)
     if len(to_json(request.params)) > MOST_PARAMS_BYTES:
         raise too_large("params", MOST_PARAMS_BYTES)
     if request.data:
         path.write_text(request.data.model_dump_json(), encoding="utf-8")
-    return request.dataset_id, request.params or {}
+    return JobOrder(request.dataset_id, request.params or {}, clean_name(request.name))
 
 
 def describe_upload(path: Path, options: ReadOptions, limits: Limits) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The shapes of requests and replies. A job's is in worker/records.py."""
 
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
@@ -25,11 +25,6 @@ class Page(BaseModel, Generic[Item]):
 
     items: list[Item]
     next: str | None = Field(description="Pass as `cursor` for the next page; null on the last.")
-
-    @classmethod
-    def of(cls, items: list[Item], size: int) -> Self:
-        """Pass one item more than `size`, if there is one."""
-        return cls(items=items[:size], next=items[size - 1].id if len(items) > size else None)
 
 
 class Dataset(TableInfo, StoredDataset):
@@ -62,12 +57,21 @@ class JobRequest(BaseModel):
     dataset_id: str | None = None
     data: InlineTable | None = None
     params: dict[str, Any] | None = None
+    name: str | None = Field(None, description="What to call the job. By default, as its table.")
 
     @model_validator(mode="after")
     def _check_one_table(self) -> Self:
         if (self.dataset_id is None) == (self.data is None):
             raise ValueError("give either dataset_id or data")
         return self
+
+
+class JobOrder(NamedTuple):
+    """A request for a job, in any form, without its table."""
+
+    dataset_id: str | None
+    params: dict[str, Any]
+    name: str | None
 
 
 class Adjacency(BaseModel):

@@ -3,12 +3,16 @@
 import gc
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import uvicorn
 from anyio import to_thread
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from app.access import is_loopback
 from app.api import create_app
@@ -19,7 +23,25 @@ from worker.settings import Settings, load_settings
 logger = logging.getLogger(__name__)
 
 _SECONDS_TO_FINISH_REQUESTS = 5
+# The most that macOS grants, although it reports no limit.
+_OPEN_FILES = 10_240
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class _Protocol(HttpToolsProtocol):
+    """Uvicorn would keep a connection for ever that never finishes its first request's head."""
+
+    def __init__(self, *args: Any, idle_seconds: float, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._timer = self.loop.call_later(idle_seconds, self._close_if_silent)
+
+    def _close_if_silent(self) -> None:
+        if not self.cycle:
+            self.transport.close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
 
 
 class _Server(uvicorn.Server):
@@ -30,6 +52,7 @@ class _Server(uvicorn.Server):
                 log_config=None,
                 access_log=False,
                 lifespan="off",
+                http=partial(_Protocol, idle_seconds=service.settings.max_idle_seconds),  # type: ignore[arg-type]
                 ws="none",
                 server_header=False,
                 # Longer than the idle time of the usual clients and load balancers.
@@ -69,6 +92,16 @@ def _listen(settings: Settings) -> socket.socket:
     return listener
 
 
+def _allow_more_open_files() -> None:
+    """Each connection is one, and the usual soft limit is only a thousand or so."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
 def serve(
     host: str | None = None, port: int | None = None, on_ready: Callable[[str], None] | None = None
 ) -> None:
@@ -88,5 +121,6 @@ def serve(
                 on_ready(url)
 
         configure_logging(settings)
+        _allow_more_open_files()
         with suppress(KeyboardInterrupt):
             _Server(Service(settings), announce).run([listener])

@@ -8,8 +8,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -24,7 +24,7 @@ class NotInstalledError(Exception):
 
 def find_program(name: str) -> str:
     debian = max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
-    if not (found := shutil.which(name) or debian):
+    if not (found := shutil.which(name) or shutil.which(name, path="/usr/sbin") or debian):
         raise NotInstalledError(name)
     return str(found)
 
@@ -48,6 +48,12 @@ def wait_for(condition: Callable[[], object], seconds: float = 60):
     raise TimeoutError(f"still not true after {seconds} s")
 
 
+def _signal_all(processes: list[psutil.Process], how: int) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(how)
+
+
 class Process:
     """A program that can be stopped in any way and started again. Its output goes to `log`."""
 
@@ -67,6 +73,17 @@ class Process:
     def crash(self) -> None:
         self.stop(signal.SIGKILL)
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """It and its children keep their connections, and answer nothing."""
+        self.popen.suspend()
+        family = [self.popen, *self.popen.children(recursive=True)]
+        try:
+            _signal_all(family, signal.SIGSTOP)
+            yield
+        finally:
+            _signal_all(family, signal.SIGCONT)
+
     def wait_for(self, condition: Callable[[], object], seconds: float = 60):
         def checked() -> object:
             if self.popen.poll() is not None:
@@ -76,18 +93,25 @@ class Process:
         return wait_for(checked, seconds)
 
 
-class Redis(Process):
-    """It keeps nothing on disk, so a restart loses every message."""
+class Listener(Process):
+    """A server that has started once it listens on its `port`."""
 
-    def __init__(self, folder: Path) -> None:
-        (self.port,) = free_ports(1)
-        self.url = f"redis://{LOOPBACK}:{self.port}/0"
-        options = ["--bind", LOOPBACK, "--port", self.port, "--save", ""]
-        super().__init__([find_program("redis-server"), *options], folder / "redis.log", cwd=folder)
+    port: int
 
     def start(self) -> None:
         super().start()
         self.wait_for(lambda: socket.create_connection((LOOPBACK, self.port)).close() is None)
+
+
+class Redis(Listener):
+    """It keeps nothing on disk, so a restart loses every message."""
+
+    def __init__(self, folder: Path, *options: object) -> None:
+        (self.port,) = free_ports(1)
+        self.url = f"redis://{LOOPBACK}:{self.port}/0"
+        where = ["--bind", LOOPBACK, "--port", self.port, "--save", ""]
+        command = [find_program("redis-server"), *where, *options]
+        super().__init__(command, folder / "redis.log", cwd=folder)
 
 
 class PostgreSQL(Process):
@@ -140,9 +164,10 @@ class SeaweedFS(Process):
         user = {"name": "test", "credentials": [key], "actions": ["Admin", "Read", "Write", "List"]}
         (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
         self._filer = f"http://{LOOPBACK}:{ports['filer.port']}"
+        self.port = ports["s3.port"]
         self.settings = {
             "NOCURL_BLOB_URL": "s3://tables/nocurl",
-            "AWS_ENDPOINT_URL": f"http://{LOOPBACK}:{ports['s3.port']}",
+            "AWS_ENDPOINT_URL": f"http://{LOOPBACK}:{self.port}",
             "AWS_ACCESS_KEY_ID": key["accessKey"],
             "AWS_SECRET_ACCESS_KEY": key["secretKey"],
             "AWS_REGION": "us-east-1",

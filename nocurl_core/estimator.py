@@ -4,12 +4,11 @@ from inspect import Parameter, Signature
 from os import PathLike
 from typing import Any, Self
 
-import narwhals.dependencies
-
 from nocurl_core.learn import learn_dag
 from nocurl_core.spec.params import Params, parse_params
 
 try:
+    import narwhals.dependencies
     from sklearn.base import BaseEstimator
     from sklearn.utils.validation import validate_data
 except ImportError as error:

@@ -10,9 +10,8 @@ from typing import Any
 
 from nocurl_core.numerics.clock import Progress
 from worker import compute
-from worker.blobs import BlobOutageError
 from worker.child import Allowance, Child, ChildLostError
-from worker.problems import ProblemError, disk_full
+from worker.problems import BlobOutageError, ProblemError, disk_full
 from worker.settings import Settings
 from worker.store import Store
 from worker.store.database import OUTAGE, is_disk_full
@@ -58,8 +57,8 @@ class Attempt:
     ) -> None:
         self.claim = claim
         self.is_long = claim.is_long
-        share = len(claim.resamples) / claim.params["bootstrap"] if claim.resamples else 1
-        self.allowance = Allowance(child, settings.max_job_seconds, settings.job_memory, share)
+        share = len(claim.resamples) / claim.params.bootstrap if claim.resamples else 1
+        self.allowance = Allowance(child, settings.max_job_seconds, share)
         self._child, self._store, self._settings = child, store, settings
         self._announce = partial(announce, claim.job_id)
         self._renewed_at = -_RENEW_SECONDS
@@ -67,7 +66,7 @@ class Attempt:
         self._phase_began = (0.0, Progress("", 0.0))
 
     def run(self, threads: int, on_tick: Callable[[], None], stopping: threading.Event) -> str:
-        """Return the outcome's name. `on_tick` is the runner's chance to raise `StopError`."""
+        """Return the outcome's name. `on_tick` is the runner's chance to stop the child."""
         name, record = self._compute(threads, on_tick)
         while True:
             try:
@@ -90,7 +89,6 @@ class Attempt:
 
         def tick() -> None:
             on_tick()
-            self.allowance.check()
             with suppress(*OUTAGE, OSError):  # The work goes on while the database is away.
                 self._renew()
                 self._consider_splitting()
@@ -99,8 +97,9 @@ class Attempt:
             if claim.kind == "join":
                 output = self._child.call(compute.join, tasks.parts(claim.job_id), on_tick=tick)
             else:
-                arguments = source, claim.params, claim.resamples, threads, self._settings.limits
-                output = self._child.call(compute.learn, *arguments, on_tick=tick)
+                limits = self._settings.limits
+                work = compute.Work(source, claim.params, claim.resamples, threads, limits)
+                output = self._child.call(compute.learn, work, on_tick=tick)
         except StopError as stop:
             return stop.outcome
         except ProblemError as error:
@@ -131,7 +130,7 @@ class Attempt:
     def _consider_splitting(self) -> None:
         """Split a bootstrap once its own pace shows it to be long. No guess from sizes would do."""
         params, progress, now = self.claim.params, self._child.progress, self.allowance.elapsed
-        if self.claim.kind != "whole" or progress.phase != "bootstrap" or params["time_limit"]:
+        if self.claim.kind != "whole" or progress.phase != "bootstrap" or params.time_limit:
             return
         began, first = self._phase_began
         if first.phase != progress.phase:
@@ -144,7 +143,7 @@ class Attempt:
             if remaining > 3 * now:
                 setup = max(began, self._settings.long_seconds / 2)
                 slots = sum(self._store.workers.slots())
-                if parts := split_resamples(params["bootstrap"], setup, remaining, slots):
+                if parts := split_resamples(params.bootstrap, setup, remaining, slots):
                     record = partial(self._store.tasks.split, self.claim, parts, progress.phase)
                     raise StopError("split", record)
 

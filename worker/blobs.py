@@ -1,23 +1,13 @@
 """Uploaded files, in a folder or in an S3 bucket."""
 
 import os
-import tempfile
 from dataclasses import dataclass
-from datetime import timedelta
-from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from obstore.exceptions import BaseError
-from obstore.store import S3Store
-
-# The client allows 30 s for a request, body included, so a large file comes in ranges.
-_RANGE_BYTES = 2**24
-
-
-class BlobOutageError(Exception):
-    """The bucket cannot be reached, or refuses. Trying again later may work."""
+from worker.bucket import BucketBlobs
+from worker.problems import Fault
 
 
 @dataclass(frozen=True)
@@ -50,42 +40,9 @@ class FolderBlobs:
     def delete(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
 
-
-@cache
-def _bucket(url: str) -> S3Store:
-    return S3Store.from_url(
-        url, retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=60)}
-    )
-
-
-@dataclass(frozen=True)
-class BucketBlobs:
-    """The endpoint and credentials come from the usual AWS_* variables."""
-
-    url: str
-    scratch_root: Path
-
-    def put(self, name: str, source: Path) -> None:
-        try:
-            _bucket(self.url).put(name, source)
-        except (BaseError, OSError) as error:
-            raise BlobOutageError(str(error)) from None
-
-    def fetch(self, name: str) -> Path:
-        copy, bucket = Path(tempfile.gettempdir(), name), _bucket(self.url)
-        try:
-            with copy.open("wb") as file:
-                for start in range(0, bucket.head(name)["size"], _RANGE_BYTES):
-                    file.write(bucket.get_range(name, start=start, length=_RANGE_BYTES))
-        except BaseError as error:
-            raise BlobOutageError(str(error)) from None
-        return copy
-
-    def delete(self, name: str) -> None:
-        try:
-            _bucket(self.url).delete(name)
-        except BaseError as error:
-            raise BlobOutageError(str(error)) from None
+    def fault(self) -> Fault | None:
+        """Its scratch folder shows whether it can be written."""
+        return None
 
 
 Blobs = FolderBlobs | BucketBlobs

@@ -5,33 +5,60 @@ decided by its claim in the database, so a message can be lost or repeated witho
 """
 
 import logging
+import os
+import ssl
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 from celery import Celery
 from kombu.exceptions import KombuError
-from redis import Redis, RedisError
+from redis import AuthenticationError, Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+
+from worker.broker_address import BrokerAddress
+from worker.problems import Fault
 
 logger = logging.getLogger(__name__)
 
 QUEUE = "nocurl"
 TASK = "nocurl.work"
 _CHANNEL = "nocurl.changed"
-# Without these, a frozen Redis would hang whoever talks to it.
-_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
+
+
+def _connection_options(address: BrokerAddress) -> dict[str, Any]:
+    # Without the timeouts, a frozen Redis would hang whoever talks to it.
+    interval = address.options.health_check_interval
+    return {"socket_timeout": 2, "socket_connect_timeout": 2, "health_check_interval": interval}
+
+
+def _make_redis(url: str) -> Redis:
+    address = BrokerAddress.parse(url)
+    return Redis(
+        **address.model_dump(exclude={"options"}),
+        db=address.options.db,
+        ssl=bool(address.tls),
+        **address.tls,
+        **_connection_options(address),
+        retry=Retry(NoBackoff(), 0),
+    )
 
 
 def make_celery(url: str) -> Celery:
-    celery = Celery("nocurl", broker=url, set_as_current=False)
+    # These are meant for other programs, and Celery would prefer them to anything that it is told.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    address = BrokerAddress.parse(url)
+    celery = Celery("nocurl", broker=address.plain_url, set_as_current=False)
     celery.conf.update(
         accept_content=["json"],
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={**_TIMEOUTS, "max_retries": 0},
+        broker_transport_options={**_connection_options(address), "max_retries": 0},
+        broker_use_ssl=address.tls or False,
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
@@ -46,7 +73,7 @@ class Broker:
 
     def __init__(self, url: str) -> None:
         self._celery = make_celery(url)
-        self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 0), **_TIMEOUTS)
+        self._redis = _make_redis(url)
         self._sender = ThreadPoolExecutor(1)
         self._backlog = threading.Semaphore(100)
 
@@ -68,6 +95,20 @@ class Broker:
         if self._backlog.acquire(blocking=False):
             with suppress(RuntimeError):  # It has been closed.
                 self._sender.submit(send)
+
+    def broker_fault(self) -> Fault | None:
+        try:
+            self._redis.llen(QUEUE)
+        except RedisError as error:
+            if isinstance(error.__context__, ssl.SSLCertVerificationError):
+                reason = f"its certificate is not trusted: {error.__context__.verify_message}"
+            elif isinstance(error, AuthenticationError | ResponseError):
+                reason = str(error)
+            else:
+                return Fault("The broker does not answer.")
+            detail = f"The broker cannot be used ({reason.rstrip('.')}). Check NOCURL_BROKER_URL."
+            return Fault(detail, is_lasting=True)
+        return None
 
     def close(self) -> None:
         self._sender.shutdown(cancel_futures=True)
@@ -104,11 +145,6 @@ class CeleryDispatch(Broker):
         with suppress(RedisError):
             if not self._redis.llen(QUEUE):
                 self.ring(count)
-
-    def is_broker_up(self) -> bool:
-        with suppress(RedisError):
-            return bool(self._redis.ping())
-        return False
 
     def close(self) -> None:
         self._closing.set()

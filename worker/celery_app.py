@@ -1,9 +1,11 @@
 """The Celery worker behind `nocurl worker`."""
 
+import sys
 import threading
 from typing import Any
 
 from celery import signals
+from celery.apps.worker import Worker
 from celery.concurrency.thread import TaskPool
 
 from worker.broker import TASK, Broker, make_celery
@@ -14,8 +16,22 @@ from worker.store import Store
 from worker.upkeep import clear_abandoned, repeat
 
 
+class _Worker(Worker):  # type: ignore[misc]
+    """Keeps a fatal error, which Celery only logs before it returns as if told to stop."""
+
+    runner: Runner
+    failure: Exception | None = None
+
+    def stop(self, *args: Any, **kwargs: Any) -> None:
+        if isinstance(error := sys.exception(), Exception):
+            self.failure = error
+        # Celery waits for its threads, which must first hand their tasks back.
+        self.runner.stop()
+        super().stop(*args, **kwargs)
+
+
 def run_worker(concurrency: int | None = None, threads: int | None = None) -> None:
-    """Run jobs until told to stop. A refusal to start is a `ValueError`."""
+    """Run jobs until told to stop. A refusal to start is a `ValueError`, a failure an `OSError`."""
     settings = load_settings(concurrency=concurrency, threads=threads)
     if settings.broker_url is None:
         raise ValueError(
@@ -23,7 +39,10 @@ def run_worker(concurrency: int | None = None, threads: int | None = None) -> No
             "With no broker, `nocurl serve` runs the jobs itself."
         )
     configure_logging(settings)
-    store, broker = Store(settings), Broker(settings.broker_url)
+    broker = Broker(settings.broker_url)
+    if (fault := broker.broker_fault()) and fault.is_lasting:
+        raise ValueError(fault.detail)
+    store = Store(settings)
 
     class Pool(TaskPool):  # type: ignore[misc]
         """Threads that supervise children. Celery takes a message only when one is free."""
@@ -62,7 +81,8 @@ def run_worker(concurrency: int | None = None, threads: int | None = None) -> No
     runner.start()
     try:
         runner.wait_until_warm()
-        celery.Worker(
+        worker = _Worker(
+            app=celery,
             pool_cls=Pool,
             concurrency=settings.slots + 1,
             quiet=True,
@@ -70,9 +90,13 @@ def run_worker(concurrency: int | None = None, threads: int | None = None) -> No
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
-        ).start()
+        )
+        worker.runner = runner
+        worker.start()
     finally:
         ended.set()
         runner.close()
         broker.close()
-        store.database.close()
+        store.close()
+    if worker.failure:
+        raise OSError(f"The worker cannot go on. Check NOCURL_BROKER_URL. {worker.failure}")

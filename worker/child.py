@@ -151,25 +151,26 @@ class Child:
 class Allowance:
     """The time and memory that one call may use. A part of a job gets its `share` of the time."""
 
-    def __init__(self, child: Child, seconds: float, memory: int, share: float = 1) -> None:
-        self._child, self._seconds, self._memory, self._share = child, seconds, memory, share
+    def __init__(self, child: Child, seconds: float, share: float = 1) -> None:
+        self._child, self._seconds, self._share = child, seconds, share
         self._start = time.monotonic()
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self._start
 
-    def check(self) -> None:
+    def check(self, memory: int) -> None:
+        """The memory on offer changes as workers come and go."""
         if self.elapsed > self._seconds * self._share:
             raise ProblemError(
                 "time_limit",
                 f"The work took longer than this server allows, {self._seconds:g} s. "
                 "Try a smaller table, less effort or a time_limit.",
             )
-        if self._child.memory > self._memory:
+        if self._child.memory > memory:
             raise ProblemError(
                 "memory_limit",
-                f"The work needed more memory than this server allows, {self._memory >> 20} MiB. "
+                f"The work needed more memory than this server allows, {memory >> 20} MiB. "
                 "Try fewer columns.",
             )
 

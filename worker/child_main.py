@@ -15,8 +15,7 @@ from typing import Any, BinaryIO
 
 from nocurl_core.errors import DataError, LimitError, ParameterError
 from nocurl_core.numerics.clock import Progress
-from worker.blobs import BlobOutageError
-from worker.problems import ProblemError, disk_full, trace_of
+from worker.problems import BlobOutageError, ProblemError, disk_full, trace_of
 
 _PROGRESS_SECONDS = 0.05
 _CODES = {LimitError: "limit_exceeded", DataError: "bad_data", ParameterError: "bad_parameters"}
@@ -66,7 +65,7 @@ def _answer(call: bytes) -> tuple[str, Any]:
     except MemoryError:
         return "problem", ProblemError("memory_limit", "Out of memory. Try fewer columns.")
     except BaseException as error:  # A panic in Polars is no Exception.
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             return "problem", disk_full()
         return "bug", trace_of(error)
 

@@ -13,6 +13,7 @@ from pydantic_core import from_json, to_json
 
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
+from nocurl_core.spec.params import Params
 from worker.blobs import Blobs
 from worker.child_main import Reporter
 from worker.problems import ProblemError
@@ -54,6 +55,17 @@ class Source:
             yield path
 
 
+@dataclass(frozen=True)
+class Work:
+    """A job, or some resamples of its bootstrap, and what it may use."""
+
+    source: Source
+    params: Params
+    resamples: range
+    threads: int
+    limits: Limits
+
+
 def warm_up(lock: Path) -> None:
     """Load everything that a job needs. The first process compiles; the others wait for it."""
     from nocurl_core import learn
@@ -63,17 +75,16 @@ def warm_up(lock: Path) -> None:
     gc.freeze()
 
 
-def learn(
-    source: Source, params: dict[str, Any], resamples: range, threads: int, limits: Limits
-) -> bytes:
+def learn(work: Work) -> bytes:
     """The JSON of the result or, given some resamples, of that part of it."""
     from nocurl_core.learn import learn_dag, learn_part
 
-    options: dict[str, Any] = {"progress": Reporter(), "threads": threads, "limits": limits}
-    with source.open() as path:
-        if resamples:
-            return _to_store(learn_part(path, resamples, **options, **params))
-        return _to_store(learn_dag(path, **options, **params))
+    options = {"progress": Reporter(), "threads": work.threads, "limits": work.limits}
+    arguments: dict[str, Any] = work.params.to_dict() | options
+    with work.source.open() as path:
+        if work.resamples:
+            return _to_store(learn_part(path, work.resamples, **arguments))
+        return _to_store(learn_dag(path, **arguments))
 
 
 def join(parts: list[bytes]) -> bytes:

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from worker.problems import Fault
+
 
 class Signals(Protocol):
     """How the API and the runners prompt each other. The database makes up for a lost signal."""
@@ -21,7 +23,6 @@ class Dispatch(Signals, Protocol):
     def ring_again(self, count: int) -> None:
         """Tasks are still unclaimed, so a signal may have been lost."""
 
-    def is_broker_up(self) -> bool | None:
-        """None if there is no broker."""
+    def broker_fault(self) -> Fault | None: ...
 
     def close(self) -> None: ...

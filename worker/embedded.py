@@ -34,7 +34,7 @@ class EmbeddedDispatch:
     def ring_again(self, count: int) -> None:
         self.ring(count)
 
-    def is_broker_up(self) -> None:
+    def broker_fault(self) -> None:
         """There is no broker."""
 
     def _serve(self) -> None:

@@ -3,27 +3,68 @@
 import math
 import os
 import socket
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import psutil
 
 
-def _container_limit(name: str) -> list[int]:
-    """The numbers in a cgroup file; none if it is absent or says "max"."""
+class MemoryLimit(NamedTuple):
+    """`group` is the same for all processes of a machine that are under this one limit."""
+
+    bytes: int
+    group: str
+
+
+class Sharing(NamedTuple):
+    """The slots of all workers on this machine, and of those under this one's `MemoryLimit`."""
+
+    on_machine: int
+    in_group: int
+
+
+def _cgroups(controller: str, root: Path) -> Iterator[Path]:
+    """This process's cgroup and all above it, in version 1 or 2. A container sees only some."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                mount = root / "sys/fs/cgroup" / (controller if controllers else "")
+                own = PurePosixPath(path.lstrip("/"))
+                yield from (mount / folder for folder in (own, *own.parents))
+
+
+def _numbers(folder: Path, *names: str) -> list[int]:
+    """What these files hold; nothing if they are absent, or say that there is no limit."""
     with suppress(OSError, ValueError):
-        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
+        numbers = [int(word) for name in names for word in (folder / name).read_text().split()]
+        return numbers if min(numbers) > 0 else []
     return []
 
 
-def usable_cores() -> int:
+def usable_cores(root: Path = Path("/")) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota, period = _container_limit("cpu.max") or (math.inf, 1)
-    return math.ceil(min(cores or 1, quota / period))
+    quotas = (
+        _numbers(folder, "cpu.max") or _numbers(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        for folder in _cgroups("cpu", root)
+    )
+    return math.ceil(min([cores or 1, *(quota / period for quota, period in filter(None, quotas))]))
 
 
-def usable_memory() -> int:
-    return int(min([psutil.virtual_memory().total, *_container_limit("memory.max")]))
+def machine_memory() -> int:
+    return int(psutil.virtual_memory().total)
+
+
+def memory_limit(root: Path = Path("/")) -> MemoryLimit:
+    """The tightest of the machine's own size and the limits of its cgroups."""
+    limits = [
+        MemoryLimit(limit, str(folder.stat().st_ino))
+        for folder in _cgroups("memory", root)
+        for limit in _numbers(folder, "memory.max") or _numbers(folder, "memory.limit_in_bytes")
+    ]
+    return min([MemoryLimit(machine_memory(), ""), *limits])
 
 
 def machine_id() -> str:

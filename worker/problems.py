@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
@@ -14,6 +15,7 @@ STATUS_OF = {
     "foreign_origin": 403,
     "not_found": 404,
     "method_not_allowed": 405,
+    "request_timeout": 408,
     "no_result": 409,
     "limit_exceeded": 413,
     "unsupported_media_type": 415,
@@ -50,6 +52,25 @@ class ProblemError(Exception):
         super().__init__(code, detail)
         status = HTTPStatus(STATUS_OF[code])
         self.problem = Problem(title=status.phrase, status=status, code=code, detail=detail)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a dependency cannot be used. A lasting one needs an operator; waiting will not help."""
+
+    detail: str
+    is_lasting: bool = False
+
+
+class BlobOutageError(Exception):
+    """The bucket cannot be reached, or refuses. `cause` is for the log."""
+
+    def __init__(self, fault: Fault, cause: str = "") -> None:
+        super().__init__(fault, cause)
+        self.fault = fault
+
+    def __str__(self) -> str:
+        return f"{self.fault.detail} {self.args[1]}".strip()
 
 
 def not_found(kind: str) -> ProblemError:

@@ -11,12 +11,18 @@ from pydantic import BaseModel, Field
 from worker.problems import Problem
 
 ID_PATTERN = "^[0-9a-f]{32}$"
+_MOST_NAME_LENGTH = 255
 _EXAMPLE_ID = "065e1f6b3c2a409d41c7be20f6a3558e"
 
 
 def new_id() -> str:
     """An id that cannot be guessed, and sorts by the time it was made."""
     return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
+
+
+def clean_name(name: str | None) -> str | None:
+    """The name of a job or dataset as it is stored, and looked for."""
+    return "".join(filter(str.isprintable, name or ""))[:_MOST_NAME_LENGTH] or None
 
 
 class State(StrEnum):
@@ -40,22 +46,31 @@ class JobProgress(BaseModel):
     fraction: float = Field(description="Of the whole job, from 0 to 1.", examples=[0.4])
 
 
-class Job(BaseModel):
-    """One run of the learner on one table."""
+class JobStatus(BaseModel):
+    """What changes about a job."""
 
     id: str = Field(examples=[_EXAMPLE_ID])
     state: State
     progress: JobProgress
     error: Problem | None = Field(description="Why the job failed.", examples=[None])
+    crashes: int = Field(description="How often its process was lost.", examples=[0])
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Job(JobStatus):
+    """One run of the learner on one table."""
+
     dataset_id: str = Field(description="Its table, which further jobs can use.")
-    name: str | None = Field(description="The upload's file name.", examples=["plant.csv"])
+    name: str | None = Field(description="As given, or its table's.", examples=["plant.csv"])
     params: dict[str, Any] = Field(
         description="Every parameter, defaults included.", examples=[{"method": "refined"}]
     )
-    crashes: int = Field(description="How often its process was lost.", examples=[0])
     created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
+
+    @property
+    def status(self) -> JobStatus:
+        return JobStatus(**{name: getattr(self, name) for name in JobStatus.model_fields})
 
 
 class StoredDataset(BaseModel):

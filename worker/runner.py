@@ -16,7 +16,7 @@ from worker import compute
 from worker.attempt import Attempt, StopError
 from worker.child import Child, ChildLostError, Children
 from worker.dispatch import Signals
-from worker.machine import machine_id
+from worker.machine import machine_id, memory_limit
 from worker.problems import ProblemError, trace_of
 from worker.settings import Settings
 from worker.store import Store
@@ -41,7 +41,8 @@ class Runner:
         self._folder = store.scratch.new_folder()
         self._children = Children("nocurl-job", settings.job_threads, self._folder.path, self._warm)
         self._attempts: list[Attempt] = []
-        self._threads = settings.job_threads
+        self._threads, self._memory = settings.job_threads, settings.job_memory()
+        self._place = machine_id(), memory_limit().group
         self._claiming = threading.Lock()
         self._is_warm = threading.Event()
         self._stopping = threading.Event()
@@ -97,6 +98,7 @@ class Runner:
         age = attempt.allowance.elapsed / self._settings.long_seconds
         if self._stopping.is_set():
             raise StopError("released", release)
+        attempt.allowance.check(self._memory)
         if age > _EXTRA_SLOT_STAY and attempt in self._attempts[self._settings.slots :]:
             raise StopError("released", partial(release, is_long=True))
         if age > 1 and not attempt.is_long:
@@ -142,8 +144,9 @@ class Runner:
 
     def _report(self) -> None:
         settings = self._settings
-        sharing = self._store.workers.report(self._folder.id, machine_id(), settings.slots)
-        fair_share = max(1, (os.cpu_count() or 1) // sharing)
+        sharing = self._store.workers.report(self._folder.id, *self._place, settings.slots)
+        self._memory = settings.job_memory(sharing)
+        fair_share = max(1, (os.cpu_count() or 1) // sharing.on_machine)
         self._threads = settings.threads or min(settings.job_threads, fair_share)
         if settings.health_file:
             settings.health_file.touch()

@@ -1,7 +1,6 @@
 """The service's settings. Each is read from the environment variable NOCURL_<NAME>."""
 
 import math
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,9 +19,11 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nocurl_core.limits import Limits
-from worker.machine import usable_cores, usable_memory
+from worker.broker_address import BrokerAddress
+from worker.machine import Sharing, machine_memory, memory_limit, usable_cores
 
 _MOST_DEFAULT_THREADS = 4
+_DEFAULT_PORT = 8000
 
 
 def _split(value: Any) -> Any:
@@ -48,7 +49,7 @@ class Settings(BaseSettings, Limits):
     blob_url: str | None = None
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(_DEFAULT_PORT, ge=0, le=65535)
     api_keys: CommaList = Field([], repr=False)
     allow_unauthenticated: bool = False
     allowed_hosts: CommaList = []
@@ -61,6 +62,7 @@ class Settings(BaseSettings, Limits):
     max_json_bytes: PositiveInt = 256 * 2**20
     max_job_seconds: PositiveFloat = 24 * 3600
     max_job_memory: PositiveInt | None = None
+    max_idle_seconds: PositiveFloat = 30
     max_request_seconds: PositiveFloat = 1800
     retention_days: PositiveFloat | None = None
 
@@ -82,9 +84,15 @@ class Settings(BaseSettings, Limits):
     @field_validator("broker_url")
     @classmethod
     def _check_broker(cls, url: str | None) -> str | None:
-        if url and not url.startswith(("redis://", "rediss://")):
-            raise ValueError("it must start with redis:// or rediss://")
+        if url:
+            BrokerAddress.parse(url)
         return url
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, value: Any) -> Any:
+        """Kubernetes sets NOCURL_PORT=tcp://… in every pod beside a Service named nocurl."""
+        return _DEFAULT_PORT if str(value).startswith("tcp://") else value
 
     @property
     def job_threads(self) -> int:
@@ -97,9 +105,11 @@ class Settings(BaseSettings, Limits):
         """How many jobs a worker runs at once."""
         return self.concurrency or max(1, self.cores // self.job_threads)
 
-    @cached_property
-    def job_memory(self) -> int:
-        return self.max_job_memory or usable_memory() * 3 // 4 // self.slots
+    def job_memory(self, sharing: Sharing | None = None) -> int:
+        """One slot's part of the machine's memory, and of any limit on this process's group."""
+        on_machine, in_group = sharing or (self.slots, self.slots)
+        share = min(machine_memory() // on_machine, memory_limit().bytes // in_group)
+        return self.max_job_memory or share * 3 // 4
 
     @property
     def json_limit(self) -> int:

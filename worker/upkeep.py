@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from worker.blobs import BlobOutageError
 from worker.dispatch import Dispatch, Signals
+from worker.problems import BlobOutageError
 from worker.settings import Settings
 from worker.store import Store
 from worker.store.database import OUTAGE
-from worker.store.tasks import Claim
+from worker.store.tasks import Lease
 
 logger = logging.getLogger(__name__)
 
@@ -47,11 +47,11 @@ def clear_abandoned(store: Store, signals: Signals) -> None:
         store.datasets.discard_if_unrecorded(name)
 
 
-def _take_back(store: Store, signals: Signals, claims: Iterable[Claim], cause: str) -> None:
-    for claim in claims:
-        if store.tasks.crash(claim, cause):
-            logger.warning("task lost", extra={"job_id": claim.job_id, "cause": cause})
-            signals.announce(claim.job_id)
+def _take_back(store: Store, signals: Signals, leases: Iterable[Lease], cause: str) -> None:
+    for lease in leases:
+        if store.tasks.crash(lease, cause):
+            logger.warning("task lost", extra={"job_id": lease.job_id, "cause": cause})
+            signals.announce(lease.job_id)
             signals.ring()
 
 
@@ -83,6 +83,7 @@ class Upkeep:
             self._dispatch.ring_again(min(free, sum(store.workers.slots())))
 
     def _clear_up(self) -> None:
+        self._store.database.keep_reserve()
         clear_abandoned(self._store, self._dispatch)
         if days := self._settings.retention_days:
             self._store.jobs.expire(days * _DAY)

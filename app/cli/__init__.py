@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import analysis, services
+from app.cli import analysis, jobs, services
 from app.cli.display import fail
 from nocurl_core import DataError, ParameterError, __version__
 
@@ -24,6 +24,7 @@ for command in (
     analysis.export,
     analysis.describe,
     analysis.example,
+    jobs.jobs,
     services.serve,
     services.worker,
 ):

@@ -47,6 +47,10 @@ ApiKey = Annotated[
     str | None,
     typer.Option(metavar="KEY", envvar="NOCURL_API_KEY", help="The key for --server."),
 ]
+JobName = Annotated[
+    str | None,
+    typer.Option("--name", metavar="NAME", help="What --server calls the job.  [default: as FILE]"),
+]
 Threads = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Never changes the result.  [default: all cores]"),
@@ -60,6 +64,7 @@ def fit(
     output: OutputFile = None,
     server: Server = None,
     api_key: ApiKey = None,
+    name: JobName = None,
     threads: Threads = None,
     *,
     given: Given,
@@ -70,7 +75,7 @@ def fit(
     with open_input(file) as path:
         if read_saved_result(path):
             raise DataError(f"{str(file)!r} is a saved result, not a table. Try: nocurl export")
-        result = _learn(path, given, server, api_key, threads)
+        result = _learn(path, given, server, api_key, threads, name)
     _write_graph(result, format, out)
 
 
@@ -159,10 +164,17 @@ def example(output: OutputFile = None) -> None:
 
 
 def _learn(
-    path: Path, given: Given, server: str | None, api_key: str | None, threads: int | None
+    path: Path,
+    given: Given,
+    server: str | None,
+    api_key: str | None,
+    threads: int | None,
+    name: str | None = None,
 ) -> Result:
     params = parse_params(given.values).model_dump(mode="json", exclude_unset=True)
     if server is None:
+        if name is not None:
+            raise ParameterError("--name names a job on a service. Give --server too.")
         from nocurl_core.learn import learn_dag
 
         with announce_compilation(), show_progress() as progress:
@@ -172,7 +184,7 @@ def _learn(
 
         try:
             with Client(server, api_key) as client, show_progress() as progress:
-                result = client.learn_dag(path, progress=progress, **params)
+                result = client.learn_dag(path, name=name, progress=progress, **params)
         except ServiceError as error:
             display.fail(str(error), 1)
     display.say_notes(result.notes)

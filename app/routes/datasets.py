@@ -63,14 +63,14 @@ async def upload_dataset(
     async with received(request, store, limits.max_bytes) as upload:
         if upload.params:
             raise ProblemError("bad_parameters", "Reader options go in the address: ?sheet=Data.")
-        upload.name = query.name or upload.name
+        upload.file_name = query.name or upload.name or upload.file_name
         dataset = upload.as_dataset(options)
         dataset.info = await service.helpers.read(
             offloaded.describe_upload, upload.path, ReadOptions(**options), limits
         )
         await to_thread.run_sync(upload.keep)
         await to_thread.run_sync(store.datasets.add, owner, dataset)
-    response.headers["Location"] = f"/v1/datasets/{dataset.id}"
+    response.headers["Location"] = f"{request.scope['root_path']}/v1/datasets/{dataset.id}"
     return _shown(dataset)
 
 
@@ -79,8 +79,8 @@ def list_datasets(
     service: CurrentService, owner: Owner, cursor: Cursor = None, limit: PageSize = 50
 ) -> Page[Dataset]:
     """Files that came with a job are not listed."""
-    stored = service.store.datasets.page(owner, cursor, limit + 1)
-    return Page[Dataset].of([_shown(dataset) for dataset in stored], limit)
+    stored, following = service.store.datasets.page(owner, cursor, limit)
+    return Page[Dataset](items=[_shown(dataset) for dataset in stored], next=following)
 
 
 @router.get("/v1/datasets/{dataset_id}")

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterable
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header
+from fastapi import APIRouter, Depends, Header, Query
 from fastapi.sse import EventSourceResponse
 
 from app.schemas import Page
@@ -25,11 +25,11 @@ _WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?(\d+(?:\.\d+)?)', re.IGNORECASE)
 
 async def _wait_seconds(
     prefer: Annotated[
-        str | None,
+        list[str] | None,
         Header(description="`wait=N` replies as soon as the job ends, or after N seconds."),
     ] = None,
 ) -> float:
-    wanted = _WAIT.search(prefer or "")
+    wanted = _WAIT.search(",".join(prefer or ()))
     return min(float(wanted[1]), _LONGEST_WAIT) if wanted else 0
 
 
@@ -46,27 +46,27 @@ def list_jobs(
     service: CurrentService,
     owner: Owner,
     state: State | None = None,
+    name: Annotated[str | None, Query(description="Only jobs with exactly this name.")] = None,
     cursor: Cursor = None,
     limit: PageSize = 50,
 ) -> Page[Job]:
-    return Page[Job].of(service.store.jobs.page(owner, state, cursor, limit + 1), limit)
+    jobs, following = service.store.jobs.page(owner, cursor, limit, state, name)
+    return Page[Job](items=jobs, next=following)
 
 
 @router.get("/v1/jobs/{job_id}")
 async def get_job(job_id: Id, service: CurrentService, owner: Owner, wait: Wait) -> Job:
     """A failed job is a 200 too, with its problem in `error`."""
-    return await service.wait(owner, job_id, wait)
+    return await service.watchers.wait(owner, job_id, wait)
 
 
 @router.get("/v1/jobs/{job_id}/events", response_class=EventSourceResponse)
 async def follow_job(job: StoredJob, service: CurrentService, owner: Owner) -> AsyncIterable[Job]:
     """The job, each time it changes, as server-sent events. The stream ends when the job does."""
-    last = None
     # Once the stream has begun, ending it is the only way to report a deletion or an outage.
     with suppress(ProblemError, *OUTAGE):
-        async for latest in service.follow(owner, job.id, math.inf):
-            if latest != last:
-                yield (last := latest)
+        async for latest in service.watchers.follow(owner, job.id, math.inf):
+            yield latest
 
 
 @router.post("/v1/jobs/{job_id}/cancel")

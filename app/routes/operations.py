@@ -1,5 +1,8 @@
 """Probes and metrics."""
 
+import asyncio
+from typing import cast
+
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -7,10 +10,13 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from app.schemas import Health, Readiness
 from app.service import CurrentService
 from nocurl_core.version import __version__
-from worker.problems import ProblemError
-from worker.store.database import OUTAGE
+from worker.problems import Fault, ProblemError, disk_full
+from worker.store import Store
+from worker.store.database import DATABASE_FAULT, OUTAGE
 
 router = APIRouter(tags=["operations"])
+
+_NO_WORKER = Fault("No worker is ready. On a first start, it compiles its kernels first.")
 
 
 @router.get("/healthz")
@@ -19,21 +25,29 @@ async def check_liveness() -> Health:
 
 
 @router.get("/readyz")
-def check_readiness(service: CurrentService) -> Readiness:
-    """503, naming the cause, unless the database and broker answer and a worker is ready."""
-    faults = []
-    try:
-        workers = len(service.store.workers.slots())
-        if not workers:
-            faults.append("No worker is ready. On a first start, it compiles its kernels first.")
-    except OUTAGE:
-        faults.append("The database does not answer.")
-    broker = service.dispatch.is_broker_up()
-    if broker is False:
-        faults.append("The broker does not answer.")
-    if faults:
+async def check_readiness(service: CurrentService) -> Readiness:
+    """503, naming each cause, unless a job submitted now would run."""
+    store = service.store
+    # Side by side, since each may wait for a frozen server, and on threads that no request takes.
+    workers, *others = await asyncio.gather(
+        asyncio.to_thread(_count_workers, store),
+        asyncio.to_thread(store.blobs.fault),
+        asyncio.to_thread(service.dispatch.broker_fault),
+    )
+    if faults := [found.detail for found in (workers, *others) if isinstance(found, Fault)]:
         raise ProblemError("unavailable", " ".join(faults))
-    return Readiness(database=True, broker=broker, workers=workers)
+    broker = True if service.settings.broker_url else None
+    return Readiness(database=True, broker=broker, workers=cast(int, workers))
+
+
+def _count_workers(store: Store) -> int | Fault:
+    # A full disk comes first, since it also keeps the workers from reporting.
+    if store.scratch.is_full():
+        return Fault(disk_full().problem.detail)
+    try:
+        return len(store.workers.slots()) or _NO_WORKER
+    except OUTAGE:
+        return DATABASE_FAULT
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -4,14 +4,14 @@ import logging
 import re
 from contextlib import suppress
 from hashlib import sha256
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Header, Request, Response
 
 from app import offloaded, openapi
 from app.routes.jobs import Wait
-from app.schemas import JobRequest
+from app.schemas import JobOrder, JobRequest
 from app.service import CurrentService, Owner, Service
 from app.uploads import MULTIPART, Upload, media_type_of, received
 from nocurl_core.spec.params import parse_params
@@ -33,7 +33,10 @@ _SHORT_BODY_BYTES = 2**23
 _FILE_OPTIONS = set(ReadOptions.model_fields) - {"columns", "exclude", "categorical"}
 
 _BODY = openapi.request_body(
-    openapi.form(params={"type": "string", "description": "Params as JSON.", "default": "{}"})
+    openapi.form(
+        params={"type": "string", "description": "Params as JSON.", "default": "{}"},
+        name={"type": "string", "description": "What to call the job. By default, as its file."},
+    )
     | {_JSON: {"schema": openapi.reference(JobRequest)}}
 )
 IdempotencyKey = Annotated[
@@ -59,24 +62,24 @@ async def submit_job(
             f"Send a form with a `file` (curl -F file=@table.csv), or {_JSON}.",
         )
     if request.query_params:
-        raise ProblemError("bad_parameters", "Parameters go in `params`, not in the address.")
+        raise ProblemError(
+            "bad_parameters", "`params` and `name` go in the body, not in the address."
+        )
     if int(request.headers.get("content-length", _SHORT_BODY_BYTES)) >= _SHORT_BODY_BYTES:
         await to_thread.run_sync(service.store.jobs.check_room, owner, key)
     limit = settings.max_bytes if media_type == MULTIPART else settings.json_limit
     async with received(request, service.store, limit) as upload:
         if media_type == MULTIPART:
-            dataset_id, values = None, upload.parse_params()
+            asked = JobOrder(None, upload.parse_params(), upload.name)
         elif upload.size < _SHORT_JSON_BYTES:
-            dataset_id, values = offloaded.unwrap_job_request(upload.path)
+            asked = offloaded.unwrap_job_request(upload.path)
         else:
-            dataset_id, values = await service.helpers.read(
-                offloaded.unwrap_job_request, upload.path
-            )
-        job = await to_thread.run_sync(_accept, service, owner, upload, dataset_id, values, key)
-    response.headers["Location"] = f"/v1/jobs/{job.id}"
+            asked = await service.helpers.read(offloaded.unwrap_job_request, upload.path)
+        job = await to_thread.run_sync(_accept, service, owner, upload, asked, key)
+    response.headers["Location"] = f"{request.scope['root_path']}/v1/jobs/{job.id}"
     if wait:
         with suppress(ProblemError, *OUTAGE):  # Whatever happens now, the job was accepted.
-            job = await service.wait(owner, job.id, wait)
+            job = await service.watchers.wait(owner, job.id, wait)
     return job
 
 
@@ -84,12 +87,11 @@ def _accept(
     service: Service,
     owner: str,
     upload: Upload,
-    dataset_id: str | None,
-    values: dict[str, Any],
+    asked: JobOrder,
     key: str | None,
 ) -> Job:
-    store = service.store
-    request = f"{upload.size} {upload.checksum} ".encode() + upload.params
+    store, (dataset_id, values, name) = service.store, asked
+    request = f"{upload.size} {upload.checksum} ".encode() + upload.params + upload.fields["name"]
     fingerprint = key and sha256(request).hexdigest()
     if key and (earlier := store.jobs.repeat_of(owner, key, fingerprint)):
         return earlier
@@ -103,7 +105,7 @@ def _accept(
     else:
         raise not_found("dataset")
     job = store.jobs.submit(
-        Submission(owner, dataset, dataset_id is None, params, key, fingerprint)
+        Submission(owner, dataset, dataset_id is None, params, key, fingerprint, name)
     )
     service.dispatch.ring()
     logger.info("job accepted", extra={"job_id": job.id, "bytes": dataset.bytes})

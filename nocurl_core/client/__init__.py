@@ -53,10 +53,15 @@ class Client:
         self._connection = Connection(url, api_key, retry_for)
 
     def learn_dag(
-        self, data: Any, *, progress: ProgressCallback | None = None, **params: Any
+        self,
+        data: Any,
+        *,
+        name: str | None = None,
+        progress: ProgressCallback | None = None,
+        **params: Any,
     ) -> Result:
         """Submit, wait, and return the result. An interrupt, such as Ctrl+C, cancels the job."""
-        job = self.submit(data, **params)
+        job = self.submit(data, name=name, **params)
         try:
             job = self.wait(job, progress=progress)
         except KeyboardInterrupt:
@@ -65,24 +70,34 @@ class Client:
             raise
         return self.result(job)
 
-    def upload(self, data: Any, **options: Any) -> Dataset:
+    def upload(self, data: Any, *, name: str | None = None, **options: Any) -> Dataset:
         """Store a table to fit many times. Its reader `options` become its jobs' defaults."""
-        query = {name: value for name, value in _checked(options).items() if value is not None}
+        query = _given(**_checked(options), name=name)
         with open_upload(data, keep_time_index=True) as file:
             reply = self._connection.send(
                 "POST", "/v1/datasets", params=query, files={"file": file}, is_repeatable=False
             )
         return Dataset.model_validate_json(reply.content)
 
-    def submit(self, data: Any, *, idempotency_key: str | None = None, **params: Any) -> Job:
-        """Start a job on a table or a `Dataset`. The same key never starts a second job."""
+    def submit(
+        self,
+        data: Any,
+        *,
+        name: str | None = None,
+        idempotency_key: str | None = None,
+        **params: Any,
+    ) -> Job:
+        """Start a job on a table or a `Dataset`. The same key never starts a second job.
+
+        Without a `name`, the job is named after its file or dataset.
+        """
         params = _checked(params)
         headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
         if isinstance(data, Dataset):
-            body = {"dataset_id": data.id, "params": params}
+            body = {"dataset_id": data.id, "params": params, **_given(name=name)}
             return self._job("POST", "/v1/jobs", headers=headers, json=body)
         with open_upload(data, keep_time_index=bool(params.get("lags"))) as file:
-            form = {"params": json.dumps(params)}
+            form = _given(params=json.dumps(params), name=name)
             return self._job("POST", "/v1/jobs", headers=headers, data=form, files={"file": file})
 
     def wait(
@@ -124,9 +139,9 @@ class Client:
         """The job as it is now."""
         return self._job("GET", _path("jobs", job))
 
-    def jobs(self) -> Iterator[Job]:
-        """All jobs of this key, newest first."""
-        return map(Job.model_validate, self._list("/v1/jobs"))
+    def jobs(self, *, name: str | None = None, state: str | None = None) -> Iterator[Job]:
+        """The jobs of this key, newest first: all, or those with this name or state."""
+        return map(Job.model_validate, self._list("/v1/jobs", **_given(name=name, state=state)))
 
     def cancel(self, job: Job | str) -> Job:
         """Stop a job that has not ended."""
@@ -162,14 +177,17 @@ class Client:
     def _job(self, method: str, path: str, **request: Any) -> Job:
         return Job.model_validate_json(self._connection.send(method, path, **request).content)
 
-    def _list(self, path: str) -> Iterator[dict[str, Any]]:
-        query: dict[str, str] = {}
+    def _list(self, path: str, **query: str) -> Iterator[dict[str, Any]]:
         while True:
             page = self._connection.send("GET", path, params=query).json()
             yield from page["items"]
             if page["next"] is None:
                 return
-            query = {"cursor": page["next"]}
+            query["cursor"] = page["next"]
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _checked(params: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
+import os
 from contextlib import contextmanager
 
 import pytest
 
-from benchmarks.service_servers import NotInstalledError, PostgreSQL, Redis
+from benchmarks.service_servers import NotInstalledError, PostgreSQL, Redis, SeaweedFS
 from benchmarks.service_stack import Stack, learned_here
 from tests.service.support import TABLE
 
@@ -63,6 +64,44 @@ def postgresql(installed):
         server = PostgreSQL()
     yield server
     server.remove()
+
+
+@pytest.fixture
+def own_broker(redis):
+    """A queue that no other stack's workers read."""
+    return redis.url.removesuffix("0") + "1"
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory, installed):
+    with installed():
+        server = SeaweedFS(tmp_path_factory.mktemp("s3"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def started(installed):
+    """Starts a server of some kind, which is stopped after the test."""
+    servers = []
+
+    def start(kind, *arguments):
+        with installed():
+            servers.append(kind(*arguments))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def environment(monkeypatch, tmp_path):
+    """For running the service's code in this process."""
+    for name in [name for name in os.environ if name.startswith(("NOCURL_", "AWS_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("NOCURL_DATA_DIR", str(tmp_path))
+    return monkeypatch
 
 
 @pytest.fixture(scope="module")

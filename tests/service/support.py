@@ -2,17 +2,25 @@
 
 import socket
 from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
 
 import psutil
 
 from benchmarks.service_servers import LOOPBACK, wait_for
 from benchmarks.service_stack import table_csv
+from worker.records import StoredDataset, new_id
 
+SAVED = Path(__file__).with_name("saved")
 TABLE = table_csv(8, rows=300)
 WAIT = {"Prefer": "wait=100"}
 # Far longer than any test, on TABLE_FOR_EVER. The service can tell that from the request.
 FOR_EVER = {"effort": 10_000}
 TABLE_FOR_EVER = table_csv(150, rows=300)
+
+
+def new_dataset():
+    return StoredDataset(id=new_id(), name=None, bytes=9, options={}, created_at=datetime.now(UTC))
 
 
 def problem(reply, status, code):

@@ -29,6 +29,15 @@ def test_without_keys_a_foreign_origin_is_refused(service, origin):
     problem(service.submit(TABLE, {"Origin": origin}), 403, "foreign_origin")
 
 
+def test_a_page_on_another_port_is_refused_when_the_browser_says_so(service):
+    headers = {
+        "Host": "localhost",
+        "Origin": "http://localhost:3000",
+        "Sec-Fetch-Site": "same-site",
+    }
+    problem(service.submit(TABLE, headers), 403, "foreign_origin")
+
+
 @pytest.mark.parametrize("host", ["localhost:9", "127.0.0.1", "[::1]:9"])
 def test_the_page_itself_gets_in(service, host):
     headers = {"Host": host, "Origin": f"http://{host}"}

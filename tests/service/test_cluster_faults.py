@@ -1,6 +1,7 @@
 """Every accepted job ends once, and rightly, whatever happens to Celery, Redis or PostgreSQL."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,6 +9,7 @@ from benchmarks.service_servers import wait_for
 from benchmarks.service_stack import learned_here, table_csv, untimed
 from tests.service.support import (
     TABLE,
+    WAIT,
     children,
     has_ended,
     outcomes,
@@ -90,6 +92,24 @@ def test_frozen_redis_holds_up_no_request(cluster, redis, check):
     finally:
         redis.popen.resume()
     check(job_id)
+
+
+def test_frozen_postgresql_is_named_and_holds_up_no_exit(cluster, worker, postgresql, check):
+    job_id, held = start_held_job(cluster, worker)
+    with ThreadPoolExecutor(100) as pool:
+        waiting = pool.submit(cluster.http.get, f"/v1/jobs/{job_id}", headers=WAIT)
+        with postgresql.frozen():
+            resume(held)
+            # More requests than the service has threads or connections.
+            replies = pool.map(cluster.http.get, ["/readyz", *["/v1/jobs"] * 90])
+            for reply in (*replies, waiting.result(), cluster.submit(TABLE)):
+                assert "database" in problem(reply, 503, "unavailable")
+    cluster.wait_until_ready()
+    check(job_id)
+    with postgresql.frozen():
+        for process in (cluster.api, worker):
+            process.stop(signal.SIGTERM)
+    assert worker.popen.returncode == 0
 
 
 def test_postgresql_restart(cluster, worker, postgresql, check):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.service_servers import LOOPBACK, Process, SeaweedFS, find_program, wait_for
+from benchmarks.service_servers import LOOPBACK, Process, find_program, wait_for
 from benchmarks.service_stack import NOCURL, untimed
 from nocurl_core import Result
 from nocurl_core.graph.equivalence import equivalence_class
@@ -16,12 +16,7 @@ from nocurl_core.graph.metrics import errors, graph_of
 from tests.service.support import TABLE, WAIT, problem
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def own_broker(redis):
-    """A queue that no other stack's workers read."""
-    return redis.url.removesuffix("0") + "1"
+PASSWORD = "p@ss/w:rd#$1 %41"
 
 
 @pytest.mark.parametrize("kind", ["service", "cluster"])
@@ -43,14 +38,6 @@ def test_celery_on_sqlite(new_stack, own_broker, expected):
     stack = new_stack(broker_url=own_broker).start(workers=2)
     job_ids = [stack.submit(TABLE).json()["id"] for _ in range(20)]
     assert all(untimed(stack.result(job_id)) == expected for job_id in job_ids)
-
-
-@pytest.fixture
-def s3(tmp_path, installed):
-    with installed():
-        server = SeaweedFS(tmp_path)
-    yield server
-    server.stop()
 
 
 def test_a_worker_that_shares_only_the_database_the_broker_and_s3(
@@ -87,10 +74,10 @@ def test_a_worker_that_shares_only_the_database_the_broker_and_s3(
 
 @pytest.fixture
 def compose(installed, new_stack):
-    """The services, as the real tool reads them with nothing set."""
+    """The services, as the real tool reads them with only an awkward password set."""
     with installed():
         command = [find_program("docker-compose"), "config", "--format", "json"]
-    environment = new_stack().environment()
+    environment = new_stack(POSTGRES_PASSWORD=PASSWORD).environment()
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, check=True)
     return json.loads(done.stdout)["services"]
 
@@ -105,7 +92,9 @@ def test_the_compose_files_own_commands_and_settings(
     compose, new_stack, own_broker, postgresql, expected
 ):
     stack = new_stack()
-    postgresql.new_database(compose["postgres"]["environment"]["POSTGRES_DB"])
+    database = compose["postgres"]["environment"]
+    postgresql.new_database(database["POSTGRES_DB"])
+    assert compose["api"]["environment"]["PGPASSWORD"] == database["POSTGRES_PASSWORD"]
     # What a container has to itself is replaced by its like on this machine.
     local = {
         "redis://redis:6379/0": own_broker,

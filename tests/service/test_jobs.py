@@ -217,3 +217,20 @@ def test_deleting_the_last_job_on_an_upload_removes_the_upload(service):
     assert first["dataset_id"] in uploads(service.data)
     service.http.delete(f"/v1/jobs/{second['id']}")
     assert first["dataset_id"] not in uploads(service.data)
+
+
+def test_a_job_is_named_in_any_form_and_listed_by_name(service):
+    name = f"weekly & <b>{uuid.uuid4()}"
+    form = {"files": {"file": ("table.csv", TABLE)}, "data": {"name": name}}
+    first = service.http.post("/v1/jobs", **form).json()
+    second = service.http.post("/v1/jobs", json={"dataset_id": first["dataset_id"], "name": name})
+    unnamed = service.http.post("/v1/jobs", json={"dataset_id": first["dataset_id"]}).json()
+    listed = service.http.get("/v1/jobs", params={"name": name}).json()["items"]
+    assert [job["id"] for job in listed] == [second.json()["id"], first["id"]]
+    assert (first["name"], unnamed["name"]) == (name, "table.csv")
+    assert service.http.get("/v1/jobs", params={"name": name[:-1]}).json()["items"] == []
+
+
+def test_every_prefer_header_counts(service):
+    job = service.submit(TABLE, [("Prefer", "respond-async"), ("Prefer", "wait=100")]).json()
+    assert job["state"] == "succeeded"

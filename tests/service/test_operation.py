@@ -1,17 +1,13 @@
 """Limits, start-up, probes and metrics."""
 
-import os
-import shutil
 import socket
-import subprocess
-from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.server import serve
-from benchmarks.service_servers import LOOPBACK, Process, wait_for
-from benchmarks.service_stack import NOCURL, table_csv
+from benchmarks.service_servers import LOOPBACK, wait_for
+from benchmarks.service_stack import table_csv
 from tests.service.support import (
     FOR_EVER,
     TABLE,
@@ -23,14 +19,7 @@ from tests.service.support import (
 )
 from worker.celery_app import run_worker
 from worker.settings import load_settings
-
-
-@pytest.fixture
-def environment(monkeypatch, tmp_path):
-    for name in [name for name in os.environ if name.startswith("NOCURL_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("NOCURL_DATA_DIR", str(tmp_path))
-    return monkeypatch
+from worker.store import Store
 
 
 def test_another_address_needs_keys_or_an_explicit_setting(environment):
@@ -95,31 +84,6 @@ def test_the_memory_limit_and_retention(new_stack):
     wait_for(lambda: not uploads(stack.data))
 
 
-def test_a_full_disk_is_a_clear_error_and_leaves_no_debris(new_stack, missing):
-    # The service gets a small file system of its own, which ends with it.
-    isolate = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    if not shutil.which("unshare") or subprocess.run([*isolate, "true"]).returncode:
-        missing("a usable unshare")
-    stack = new_stack()
-    stack.data.mkdir()
-    script = 'mount -t tmpfs -o size=4m none "$NOCURL_DATA_DIR" && exec "$@"'
-    command = [*isolate, "sh", "-c", script, "sh", NOCURL, "serve", "--port", stack.port]
-    stack.api = Process(command, stack.folder / "serve.log", env=stack.environment())
-    stack.processes.append(stack.api)
-    stack.wait_until_ready()
-    data = Path(f"/proc/{stack.api.popen.pid}/root{stack.data}")
-
-    problem(stack.submit(TABLE * 300), 507, "disk_full")
-    assert not uploads(data)
-    # Room for the upload, but not for its record.
-    with (data / "filler").open("wb") as filler:
-        filler.write(bytes(shutil.disk_usage(data).free - len(TABLE) - 8192))
-    problem(stack.submit(TABLE), 507, "disk_full")
-    wait_for(lambda: not uploads(data))
-    (data / "filler").unlink()
-    assert stack.submit(TABLE, WAIT).json()["state"] == "succeeded"
-
-
 def test_probes_and_metrics(service):
     job_id = service.submit(TABLE, WAIT).json()["id"]
     service.job(job_id)
@@ -141,3 +105,31 @@ def test_unknown_addresses_and_methods_are_problems(service):
     for path in ("/v2", "/v1/jobs/%00", "/static/none.js", "/static/..%2fapi.py"):
         problem(service.http.get(path), 404, "not_found")
     problem(service.http.put("/v1/jobs"), 405, "method_not_allowed")
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [
+        ("/v1/jobs", "GET, POST"),
+        (f"/v1/jobs/{'0' * 32}", "DELETE, GET"),
+        ("/static/x", "GET, HEAD"),
+    ],
+)
+def test_a_405_names_every_method_of_its_address(service, path, allowed):
+    assert service.http.put(path).headers["allow"] == allowed
+
+
+def test_kubernetes_service_links_and_probes_by_address(environment, service):
+    environment.setenv("NOCURL_PORT", "tcp://10.96.0.7:80")
+    assert load_settings().port == 8000
+    by_address = {"Host": "10.244.1.9:8000"}
+    for probe in ("/healthz", "/readyz"):
+        assert service.http.get(probe, headers=by_address).status_code == 200
+    problem(service.http.get("/v1/jobs", headers=by_address), 403, "foreign_host")
+
+
+@pytest.mark.parametrize("url", ["postgresql://u:p@s3cret@127.0.0.1/x", "postgresql://u:s3cret/x"])
+def test_a_password_that_breaks_its_address_is_not_quoted(environment, url):
+    with pytest.raises(ValueError, match="percent-encoded") as refusal:
+        Store(load_settings(database_url=url))
+    assert "s3cret" not in str(refusal.value)

@@ -1,7 +1,6 @@
 """The store on both databases: migrations, transactions and claims."""
 
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from datetime import UTC, datetime
 from multiprocessing import get_context
 
 import pytest
@@ -9,15 +8,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import update
 
 from nocurl_core import Params
 from nocurl_core.numerics.clock import Progress
+from tests.service.support import new_dataset
 from worker.attempt import split_resamples
-from worker.records import StoredDataset, new_id
 from worker.settings import Settings
 from worker.store import Store
 from worker.store.jobs import Submission
-from worker.store.schema import metadata
+from worker.store.schema import jobs, metadata
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -31,11 +31,7 @@ def settings(request, tmp_path):
 def store(settings):
     store = Store(settings)
     yield store
-    store.database.close()
-
-
-def new_dataset():
-    return StoredDataset(id=new_id(), name=None, bytes=9, options={}, created_at=datetime.now(UTC))
+    store.close()
 
 
 def submit(store):
@@ -117,14 +113,15 @@ def test_retention_spares_a_dataset_that_has_jobs(store):
     job = store.jobs.submit(Submission("", used, False, Params()))
     store.jobs.expire(-1)
     store.datasets.expire(-1)
-    assert [dataset.id for dataset in store.datasets.page("", None, 9)] == [used.id]
+    assert [dataset.id for dataset in store.datasets.page("", None, 9)[0]] == [used.id]
     assert store.jobs.get("", job.id).state == "queued"
 
 
 def test_workers_learn_how_many_slots_share_their_machine(store):
-    assert store.workers.report("a", "one", 2) == 2
-    assert store.workers.report("b", "other", 4) == 4
-    assert store.workers.report("c", "one", 1) == 3
+    assert store.workers.report("a", "one", "pod", 2) == (2, 2)
+    assert store.workers.report("b", "other", "pod", 4) == (4, 4)
+    assert store.workers.report("c", "one", "pod", 1) == (3, 3)
+    assert store.workers.report("d", "one", "another pod", 1) == (4, 1)
 
 
 @given(st.integers(1, 10_000), st.floats(0.1, 100), st.floats(0, 1e6), st.integers(1, 200))
@@ -134,3 +131,21 @@ def test_parts_cover_the_resamples_and_outweigh_their_setup(count, setup, remain
         assert all(parts)
         assert slots > 1
         assert remaining / len(parts) > setup
+
+
+def test_a_page_of_large_jobs_is_short_and_the_next_goes_on(store):
+    params = Params(exclude=["x" * 900_000])
+    made = [store.jobs.submit(Submission("", new_dataset(), True, params)).id for _ in range(7)]
+    pages, before = [], None
+    while not pages or before:
+        page, before = store.jobs.page("", before, 50, None, None)
+        pages.append([job.id for job in page])
+    assert pages == [made[:3:-1], made[3:0:-1], made[:1]]
+
+
+def test_parameters_that_this_version_refuses_fail_only_their_job(store):
+    odd, plain = submit(store), submit(store)
+    with store.database.write() as connection:
+        connection.execute(update(jobs).filter_by(id=odd).values(params={"sede": 1}))
+    assert store.tasks.claim("a", False).job_id == plain
+    assert store.jobs.get("", odd).error.code == "bad_parameters"

@@ -7,16 +7,14 @@ are generated. A job's name says what state it was in.
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from nocurl_core.formats import FORMATS
+from tests.service.support import SAVED
 
 
-@pytest.mark.parametrize(
-    "saved", sorted(Path(__file__).with_name("saved").iterdir()), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("saved", sorted(SAVED.iterdir()), ids=lambda path: path.name)
 def test_a_saved_data_folder_still_works(new_stack, saved):
     stack = new_stack(lease_seconds=2)
     shutil.copytree(saved / "uploads", stack.data / "uploads")

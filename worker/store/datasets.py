@@ -3,12 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, Delete, Update, delete, exists, insert, select, update
 
-from worker.blobs import BlobOutageError, Blobs
-from worker.problems import not_found
+from worker.blobs import Blobs
+from worker.problems import BlobOutageError, not_found
 from worker.records import StoredDataset
 from worker.store.database import OUTAGE, Database
+from worker.store.paging import read_page
 from worker.store.schema import NOW, datasets, jobs
 
 _INSERT = insert(datasets).values(used_at=NOW, deleted=False)
@@ -49,13 +50,14 @@ class Datasets:
             raise not_found("dataset")
         return StoredDataset(**row)
 
-    def page(self, owner: str, before: str | None, count: int) -> list[StoredDataset]:
+    def page(
+        self, owner: str, before: str | None, count: int
+    ) -> tuple[list[StoredDataset], str | None]:
+        """Some datasets, and the `before` of the next page."""
         query = select(datasets).filter_by(owner=owner, listed=True, deleted=False)
-        if before:
-            query = query.where(datasets.c.id < before)
         with self._database.read() as connection:
-            rows = connection.execute(query.order_by(datasets.c.id.desc()).limit(count))
-            return [StoredDataset(**row) for row in rows.mappings()]
+            rows, following = read_page(connection, query, datasets.c.info, before, count)
+        return [StoredDataset(**row) for row in rows], following
 
     def save_info(self, dataset_id: str, info: dict[str, Any]) -> None:
         with self._database.write() as connection:
@@ -64,17 +66,18 @@ class Datasets:
     def delete(self, owner: str, dataset_id: str) -> None:
         """Hide the dataset. `purge` removes it."""
         live = update(datasets).filter_by(id=dataset_id, owner=owner, deleted=False)
-        with self._database.write() as connection:
-            if not connection.execute(live.values(deleted=True)).rowcount:
-                raise not_found("dataset")
+        if not self._remove(live.values(deleted=True)):
+            raise not_found("dataset")
+
+    def _remove(self, statement: Update | Delete) -> int:
+        return self._database.remove(lambda connection: connection.execute(statement).rowcount)
 
     def expire(self, seconds: float) -> None:
         """Delete those that no job has used for this long."""
         idle = update(datasets).filter_by(listed=True, deleted=False)
-        with self._database.write() as connection:
-            connection.execute(
-                idle.where(datasets.c.used_at < NOW - seconds, ~_ITS_JOBS).values(deleted=True)
-            )
+        self._remove(
+            idle.where(datasets.c.used_at < NOW - seconds, ~_ITS_JOBS).values(deleted=True)
+        )
 
     def purge(self, dataset_id: str | None = None) -> None:
         """Remove the data of deleted datasets, or of this one, that no unfinished job needs."""
@@ -85,8 +88,7 @@ class Datasets:
         for name in ids:
             self._blobs.delete(name)
         if ids:
-            with self._database.write() as connection:
-                connection.execute(delete(datasets).where(datasets.c.id.in_(ids)))
+            self._remove(delete(datasets).where(datasets.c.id.in_(ids)))
 
     def try_to_purge(self, dataset_id: str) -> None:
         """What cannot be removed now is left to the next `purge`."""

@@ -1,17 +1,24 @@
 """The records of jobs, as their owners see and change them. tasks.py has the workers' side."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlalchemy import Connection, RowMapping, bindparam, delete, exc, func, insert, select, update
 
 from nocurl_core.spec.params import Params
 from worker.problems import Problem, ProblemError, not_found
-from worker.records import Job, JobProgress, State, StoredDataset, new_id
+from worker.records import Job, JobProgress, JobStatus, State, StoredDataset, clean_name, new_id
 from worker.store.database import Database
 from worker.store.datasets import add_dataset, drop_if_unused, lock_dataset
+from worker.store.paging import read_page
 from worker.store.schema import NOW, jobs, results, tasks
 
+Record = TypeVar("Record", bound=JobStatus)
+
+# Under what either database takes in one statement.
+_IDS_A_QUERY = 10_000
 # A rough pace, in bytes read and searched once, and the most that a small job could take at it.
 _BYTES_A_SECOND = 1e8
 _SMALL_SECONDS = 10
@@ -19,6 +26,9 @@ _SMALL_SECONDS = 10
 # Statements on every job's path are built once: building one takes longer than running it.
 _IS_OWNED = (jobs.c.id == bindparam("id")) & (jobs.c.owner == bindparam("owner"))
 _GET = select(jobs).where(_IS_OWNED)
+_STATUSES = select(
+    *jobs.c["id", "state", "phase", "fraction", "error", "crashes", "started_at", "finished_at"]
+).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _BY_KEY = select(jobs).filter_by(owner=bindparam("owner"), idempotency_key=bindparam("key"))
 _GET_RESULT = select(results.c.body).join(jobs).where(_IS_OWNED)
 _COUNT_QUEUED = select(func.count()).where(jobs.c.state == State.QUEUED)
@@ -42,10 +52,11 @@ class Submission:
     params: Params
     idempotency_key: str | None = None
     fingerprint: str | None = None
+    name: str | None = None
 
 
-def _job(row: RowMapping) -> Job:
-    return Job(**row, progress=JobProgress(phase=row["phase"], fraction=row["fraction"]))
+def _record(kind: type[Record], row: RowMapping) -> Record:
+    return kind(**row, progress=JobProgress(phase=row["phase"], fraction=row["fraction"]))
 
 
 def _cost(submission: Submission) -> float | None:
@@ -85,7 +96,7 @@ class Jobs:
                 "idempotency_key_reused",
                 "This Idempotency-Key was used with other data or parameters. Send a new one.",
             )
-        return _job(earlier) if earlier else None
+        return _record(Job, earlier) if earlier else None
 
     def _add(self, submission: Submission) -> Job:
         dataset = submission.dataset
@@ -93,7 +104,7 @@ class Jobs:
             "id": new_id(),
             "owner": submission.owner,
             "dataset_id": dataset.id,
-            "name": dataset.name,
+            "name": clean_name(submission.name) or dataset.name,
             "params": submission.params.to_dict(),
             "idempotency_key": submission.idempotency_key,
             "fingerprint": submission.fingerprint,
@@ -107,7 +118,7 @@ class Jobs:
                 raise not_found("dataset")
             row = connection.execute(_ADD, job).mappings().one()
             connection.execute(ADD_TASK, task)
-        return _job(row)
+        return _record(Job, row)
 
     def check_room(self, owner: str, idempotency_key: str | None) -> None:
         """Raise now if `submit` would find the queue full."""
@@ -132,17 +143,30 @@ class Jobs:
             row = connection.execute(_GET, {"id": job_id, "owner": owner}).mappings().first()
         if row is None:
             raise not_found("job")
-        return _job(row)
+        return _record(Job, row)
 
-    def page(self, owner: str, state: State | None, before: str | None, count: int) -> list[Job]:
+    def statuses(self, job_ids: Collection[str]) -> dict[str, JobStatus]:
+        """Of those that exist, whoever owns them."""
+        ids = list(job_ids)
+        found: dict[str, JobStatus] = {}
+        with self._database.read() as connection:
+            for start in range(0, len(ids), _IDS_A_QUERY):
+                rows = connection.execute(_STATUSES, {"ids": ids[start : start + _IDS_A_QUERY]})
+                found |= {row["id"]: _record(JobStatus, row) for row in rows.mappings()}
+        return found
+
+    def page(
+        self, owner: str, before: str | None, count: int, state: State | None, name: str | None
+    ) -> tuple[list[Job], str | None]:
+        """Some jobs, and the `before` of the next page."""
         query = select(jobs).filter_by(owner=owner)
         if state:
             query = query.filter_by(state=state)
-        if before:
-            query = query.where(jobs.c.id < before)
+        if name is not None:
+            query = query.filter_by(name=clean_name(name))
         with self._database.read() as connection:
-            rows = connection.execute(query.order_by(jobs.c.id.desc()).limit(count))
-            return [_job(row) for row in rows.mappings()]
+            rows, following = read_page(connection, query, jobs.c.params, before, count)
+        return [_record(Job, row) for row in rows], following
 
     def result(self, owner: str, job_id: str) -> bytes:
         """The result's JSON."""
@@ -162,16 +186,21 @@ class Jobs:
     def cancel(self, owner: str, job_id: str) -> Job:
         """A job that has already ended stays as it is."""
         lock = select(jobs.c.state).filter_by(id=job_id, owner=owner).with_for_update()
-        with self._database.write() as connection:
+
+        def end(connection: Connection) -> None:
             if connection.scalar(lock) in (State.QUEUED, State.RUNNING):
                 end_job(connection, job_id, State.CANCELLED, None)
+
+        self._database.remove(end)
         return self.get(owner, job_id)
 
     def delete(self, job_id: str, dataset_id: str) -> None:
-        with self._database.write() as connection:
+        def drop(connection: Connection) -> None:
             lock_dataset(connection, dataset_id)
             connection.execute(delete(jobs).filter_by(id=job_id))
             drop_if_unused(connection, dataset_id)
+
+        self._database.remove(drop)
 
     def expire(self, seconds: float) -> None:
         """Delete some of those that ended this long ago."""

@@ -81,6 +81,7 @@ jobs = Table(
     Column("started_at", Double),
     Column("finished_at", Double),
     Index("jobs_by_owner", "owner", "id"),
+    Index("jobs_by_name", "owner", "name", "id"),
     Index("jobs_by_state", "state", "owner", "id"),
     Index("jobs_by_dataset", "dataset_id"),
     Index("jobs_by_key", "owner", "idempotency_key", unique=True),
@@ -128,4 +129,5 @@ workers = Table(
     Column("machine", Text, nullable=False),
     Column("slots", Integer, nullable=False),
     Column("seen_at", Double, nullable=False),
+    Column("memory_group", Text),
 )

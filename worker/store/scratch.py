@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,9 +11,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from worker.records import new_id
+from worker.store.database import is_disk_full
 
 # A folder is made a moment before it is locked.
 _GRACE_SECONDS = 2
+_SMALL_TABLE_BYTES = 2**17
 
 
 def _lock_of(path: Path) -> FileLock:
@@ -29,12 +32,6 @@ class Folder:
         self._lock = _lock_of(self.path)
         self._lock.acquire()
 
-    def abandon(self) -> None:
-        """Leave the folder to whoever next clears up, once its grace is over."""
-        with suppress(OSError):
-            os.utime(self.path)
-        self._lock.release()
-
     def remove(self) -> None:
         self._lock.release()
         shutil.rmtree(self.path, ignore_errors=True)
@@ -43,16 +40,37 @@ class Folder:
 class Scratch:
     def __init__(self, root: Path) -> None:
         self._root = root
-        root.mkdir(parents=True, exist_ok=True)
+        # One lock for all of this process's uploads, of which there may be hundreds.
+        self._inbox = Folder(root)
 
     def new_folder(self) -> Folder:
         return Folder(self._root)
 
+    def new_upload_folder(self) -> Path:
+        """Its name is a fresh id."""
+        folder = self._inbox.path / new_id()
+        folder.mkdir()
+        return folder
+
+    def abandon(self, upload_folder: Path) -> None:
+        """Leave it to whoever next clears up, once its grace is over."""
+        with suppress(OSError):
+            os.utime(upload_folder)
+            upload_folder.rename(self._root / upload_folder.name)
+
+    def is_full(self) -> bool:
+        """Whether the disk, or a quota, leaves no room for even a small table."""
+        try:
+            with tempfile.TemporaryFile(dir=self._root, buffering=0) as file:
+                return file.write(bytes(_SMALL_TABLE_BYTES)) < _SMALL_TABLE_BYTES
+        except OSError as error:
+            return is_disk_full(error)
+
     def abandoned(self) -> Iterator[str]:
-        """The id of each folder that nobody holds, which is removed once the caller moves on."""
+        """The ids of the folders that nobody holds. Each is removed once the caller moves on."""
         for path in self._root.glob("*/"):
             if self._is_abandoned(path):
-                yield path.name
+                yield from [path.name, *(inner.name for inner in path.glob("*/"))]
                 shutil.rmtree(path, ignore_errors=True)
 
     @staticmethod
@@ -62,3 +80,8 @@ class Scratch:
                 with _lock_of(path):
                     return True
         return False
+
+    def close(self) -> None:
+        for upload_folder in self._inbox.path.glob("*/"):
+            self.abandon(upload_folder)
+        self._inbox.remove()

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
+from nocurl_core.errors import ParameterError
 from nocurl_core.numerics.clock import Progress
+from nocurl_core.spec.params import Params, parse_params
 from worker.problems import Problem, ProblemError
 from worker.records import State, new_id
 from worker.store.database import Database
@@ -27,6 +29,7 @@ _OF_JOB = tasks.c.job_id == bindparam("job")
 _JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 
 _TASKS = select(tasks, jobs.c.dataset_id, jobs.c.params).join(jobs)
+_LEASES = select(*tasks.c["id", "token", "job_id", "kind"]).where(tasks.c.token.is_not(None))
 _FREE = _TASKS.where(_IS_FREE).limit(1).with_for_update(skip_locked=True)
 _OLDEST = _FREE.order_by(tasks.c.job_id, tasks.c.id)
 _SMALLEST = _FREE.where(tasks.c.cost.is_not(None)).order_by(tasks.c.cost, tasks.c.id.desc())
@@ -42,52 +45,51 @@ _ADD_RESULT = insert(results).values(version=RESULT_VERSION)
 
 
 @dataclass(frozen=True)
-class Claim:
-    """One attempt at a task: a whole job, a part of its bootstrap, or the joining of the parts."""
+class Lease:
+    """A worker's hold on a whole job, a part of its bootstrap, or the joining of the parts."""
 
     task_id: str
     token: str
     job_id: str
-    dataset_id: str
-    params: dict[str, Any]
     kind: Literal["whole", "part", "join"]
-    resamples: range
-    is_long: bool
 
     @property
     def keys(self) -> dict[str, str]:
         return {"task": self.task_id, "held_by": self.token}
 
 
-def _claim(row: Row[Any], token: str) -> Claim:
-    resamples = range(row.first_resample or 0, row.stop_resample or 0)
-    return Claim(
-        row.id, token, row.job_id, row.dataset_id, row.params, row.kind, resamples, row.cost is None
-    )
+@dataclass(frozen=True)
+class Claim(Lease):
+    """One attempt at a task, with all that it needs. Only a part has `resamples`."""
+
+    dataset_id: str
+    params: Params
+    resamples: range
+    is_long: bool
 
 
-def _crashes_if_held(connection: Connection, claim: Claim) -> int | None:
-    """Lock the job, and return the task's count of crashes, or None if the claim is lost."""
+def _crashes_if_held(connection: Connection, lease: Lease) -> int | None:
+    """Lock the job, and return the task's count of crashes, or None if the lease is lost."""
     if connection.dialect.name != "sqlite":
-        connection.execute(_LOCK, {"job": claim.job_id})
-    crashes: int | None = connection.scalar(_HOLD, claim.keys)
+        connection.execute(_LOCK, {"job": lease.job_id})
+    crashes: int | None = connection.scalar(_HOLD, lease.keys)
     return crashes
 
 
-def _put_back(connection: Connection, claim: Claim, delay: float, **changes: Any) -> None:
+def _put_back(connection: Connection, lease: Lease, delay: float, **changes: Any) -> None:
     free = {"worker_id": None, "token": None, "fraction": 0, "delay": delay}
-    connection.execute(_CHANGE, {**claim.keys, **free, **changes})
-    if claim.kind == "whole":
+    connection.execute(_CHANGE, {**lease.keys, **free, **changes})
+    if lease.kind == "whole":
         queued = {"state": State.QUEUED, "phase": State.QUEUED, "fraction": 0}
-        connection.execute(_JOB, {"job": claim.job_id, **queued})
+        connection.execute(_JOB, {"job": lease.job_id, **queued})
 
 
 class Tasks:
-    """Methods that take a claim return False, and do nothing, if it is no longer held."""
+    """Methods that take a lease return False, and do nothing, if it is no longer held."""
 
     def __init__(self, database: Database, lease_seconds: float) -> None:
         self._database = database
-        self._lease = lease_seconds
+        self._lease_seconds = lease_seconds
 
     def claim(self, worker_id: str, only_small: bool) -> Claim | None:
         """Take the oldest free task, or the smallest of those that may be small."""
@@ -97,92 +99,105 @@ class Tasks:
             row = connection.execute(_SMALLEST if only_small else _OLDEST).first()
             if row is None:
                 return None
-            lease = {"task": row.id, "worker_id": worker_id, "token": token, "delay": self._lease}
-            connection.execute(_TAKE, lease)
+            holder = {"worker_id": worker_id, "token": token, "delay": self._lease_seconds}
+            connection.execute(_TAKE, {"task": row.id, **holder})
             connection.execute(_START, {"job": row.job_id})
-        return _claim(row, token)
+        lease = Lease(row.id, token, row.job_id, row.kind)
+        try:
+            params = parse_params(row.params)
+        except ParameterError as error:  # Another version accepted them.
+            self.fail(lease, ProblemError("bad_parameters", str(error)).problem)
+            return self.claim(worker_id, only_small)
+        resamples = range(row.first_resample or 0, row.stop_resample or 0)
+        return Claim(
+            **vars(lease),
+            dataset_id=row.dataset_id,
+            params=params,
+            resamples=resamples,
+            is_long=row.cost is None,
+        )
 
-    def renew(self, claim: Claim, progress: Progress) -> bool:
+    def renew(self, lease: Lease, progress: Progress) -> bool:
         with self._database.write(durable=False) as connection:
-            if _crashes_if_held(connection, claim) is None:
+            if _crashes_if_held(connection, lease) is None:
                 return False
-            renewal = {**claim.keys, "delay": self._lease, "fraction": progress.fraction}
+            renewal = {**lease.keys, "delay": self._lease_seconds, "fraction": progress.fraction}
             connection.execute(_CHANGE, renewal)
-            if claim.kind == "whole":
-                connection.execute(_REPORT, {"job": claim.job_id, "phase": progress.phase})
+            if lease.kind == "whole":
+                connection.execute(_REPORT, {"job": lease.job_id, "phase": progress.phase})
             else:
-                connection.execute(_REPORT, {"job": claim.job_id})
+                connection.execute(_REPORT, {"job": lease.job_id})
         return True
 
-    def succeed(self, claim: Claim, output: bytes) -> bool:
+    def succeed(self, lease: Lease, output: bytes) -> bool:
         with self._database.write() as connection:
-            if _crashes_if_held(connection, claim) is None:
+            if _crashes_if_held(connection, lease) is None:
                 return False
-            if claim.kind == "part":
-                self._finish_part(connection, claim, output)
+            if lease.kind == "part":
+                self._finish_part(connection, lease, output)
             else:
-                connection.execute(_ADD_RESULT, {"job_id": claim.job_id, "body": output})
-                end_job(connection, claim.job_id, State.SUCCEEDED, None)
+                connection.execute(_ADD_RESULT, {"job_id": lease.job_id, "body": output})
+                end_job(connection, lease.job_id, State.SUCCEEDED, None)
         return True
 
     @staticmethod
-    def _finish_part(connection: Connection, claim: Claim, output: bytes) -> None:
+    def _finish_part(connection: Connection, lease: Lease, output: bytes) -> None:
         done = {"worker_id": None, "token": None, "due": None, "fraction": 1, "output": output}
-        connection.execute(update(tasks).filter_by(id=claim.task_id).values(done))
+        connection.execute(update(tasks).filter_by(id=lease.task_id).values(done))
         unfinished = select(func.count()).where(_OF_JOB, tasks.c.due.is_not(None))
-        if connection.scalar(unfinished, {"job": claim.job_id}) == 1:
-            join = update(tasks).filter_by(job_id=claim.job_id, kind="join")
+        if connection.scalar(unfinished, {"job": lease.job_id}) == 1:
+            join = update(tasks).filter_by(job_id=lease.job_id, kind="join")
             connection.execute(join.values(due=NOW))
 
-    def fail(self, claim: Claim, problem: Problem) -> bool:
+    def fail(self, lease: Lease, problem: Problem) -> bool:
         with self._database.write() as connection:
-            if _crashes_if_held(connection, claim) is None:
+            if _crashes_if_held(connection, lease) is None:
                 return False
-            end_job(connection, claim.job_id, State.FAILED, problem)
+            end_job(connection, lease.job_id, State.FAILED, problem)
         return True
 
-    def crash(self, claim: Claim, cause: str) -> bool:
+    def crash(self, lease: Lease, cause: str) -> bool:
         """Count an attempt whose process was lost, and queue the next or fail the job."""
         with self._database.write() as connection:
-            earlier = _crashes_if_held(connection, claim)
+            earlier = _crashes_if_held(connection, lease)
             if earlier is None:
                 return False
-            connection.execute(_JOB.values(crashes=jobs.c.crashes + 1), {"job": claim.job_id})
+            connection.execute(_JOB.values(crashes=jobs.c.crashes + 1), {"job": lease.job_id})
             if earlier + 1 < MOST_ATTEMPTS:
-                _put_back(connection, claim, delay=earlier, crashes=earlier + 1)
+                _put_back(connection, lease, delay=earlier, crashes=earlier + 1)
             else:
                 detail = (
                     f"The job lost its process {MOST_ATTEMPTS} times; the last time, {cause}. "
                     "It may need more memory than the worker has: try fewer columns."
                 )
                 end_job(
-                    connection, claim.job_id, State.FAILED, ProblemError("crashed", detail).problem
+                    connection, lease.job_id, State.FAILED, ProblemError("crashed", detail).problem
                 )
         return True
 
-    def release(self, claim: Claim, delay: float = 0, is_long: bool = False) -> bool:
+    def release(self, lease: Lease, delay: float = 0, is_long: bool = False) -> bool:
         """Queue the task again, without counting the attempt."""
         with self._database.write() as connection:
-            if _crashes_if_held(connection, claim) is None:
+            if _crashes_if_held(connection, lease) is None:
                 return False
-            _put_back(connection, claim, delay, **({"cost": None} if is_long else {}))
+            _put_back(connection, lease, delay, **({"cost": None} if is_long else {}))
         return True
 
-    def split(self, claim: Claim, parts: Sequence[range], phase: str) -> bool:
+    def split(self, lease: Lease, parts: Sequence[range], phase: str) -> bool:
         """Replace a whole job's task by one for each range of resamples, and one to join them."""
-        of_job = {"job_id": claim.job_id, "kind": "part"}
+        of_job = {"job_id": lease.job_id, "kind": "part"}
         rows = [
             {**of_job, "id": new_id(), "first_resample": part.start, "stop_resample": part.stop}
             for part in parts
         ]
         with self._database.write() as connection:
-            if _crashes_if_held(connection, claim) is None:
+            if _crashes_if_held(connection, lease) is None:
                 return False
-            connection.execute(delete(tasks).filter_by(id=claim.task_id))
+            connection.execute(delete(tasks).filter_by(id=lease.task_id))
             connection.execute(ADD_TASK, rows)
             join = {**of_job, "id": new_id(), "kind": "join"}
             connection.execute(ADD_TASK.values(due=_NEVER), join)
-            connection.execute(_REPORT, {"job": claim.job_id, "phase": phase})
+            connection.execute(_REPORT, {"job": lease.job_id, "phase": phase})
         return True
 
     def parts(self, job_id: str) -> list[bytes]:
@@ -190,17 +205,15 @@ class Tasks:
         with self._database.read() as connection:
             return list(connection.scalars(query.order_by(tasks.c.first_resample)))
 
-    def overdue(self) -> list[Claim]:
-        """The claims whose leases have run out."""
-        return self._claims(tasks.c.due < NOW)
+    def overdue(self) -> list[Lease]:
+        return self._leases(tasks.c.due < NOW)
 
-    def held_by(self, worker_id: str) -> list[Claim]:
-        return self._claims(tasks.c.worker_id == worker_id)
+    def held_by(self, worker_id: str) -> list[Lease]:
+        return self._leases(tasks.c.worker_id == worker_id)
 
-    def _claims(self, condition: Any) -> list[Claim]:
+    def _leases(self, condition: ColumnElement[bool]) -> list[Lease]:
         with self._database.read() as connection:
-            rows = connection.execute(_TASKS.where(tasks.c.token.is_not(None), condition))
-            return [_claim(row, row.token) for row in rows]
+            return [Lease(*row) for row in connection.execute(_LEASES.where(condition))]
 
     def count_free(self) -> int:
         with self._database.read() as connection:

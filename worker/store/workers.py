@@ -2,6 +2,7 @@
 
 from sqlalchemy import delete, insert, select, update
 
+from worker.machine import Sharing
 from worker.store.database import Database
 from worker.store.schema import NOW, workers
 
@@ -11,16 +12,18 @@ class Workers:
         self._database = database
         self._is_alive = workers.c.seen_at > NOW - lease_seconds
 
-    def report(self, worker_id: str, machine: str, slots: int) -> int:
-        """Say that a worker is alive. Returns the slots of all workers on its machine."""
+    def report(self, worker_id: str, machine: str, memory_group: str, slots: int) -> Sharing:
+        """Say that a worker is alive."""
         with self._database.write(durable=False) as connection:
             seen = update(workers).filter_by(id=worker_id).values(seen_at=NOW)
             if not connection.execute(seen).rowcount:
                 connection.execute(delete(workers).where(~self._is_alive))
                 row = {"id": worker_id, "machine": machine, "slots": slots, "seen_at": NOW}
-                connection.execute(insert(workers).values(row))
-            beside = select(workers.c.slots).filter_by(machine=machine).where(self._is_alive)
-            return sum(connection.scalars(beside))
+                connection.execute(insert(workers).values(**row, memory_group=memory_group))
+            query = select(workers).filter_by(machine=machine).where(self._is_alive)
+            beside = connection.execute(query).all()
+        in_group = sum(other.slots for other in beside if other.memory_group == memory_group)
+        return Sharing(sum(other.slots for other in beside), in_group)
 
     def remove(self, worker_id: str) -> None:
         with self._database.write(durable=False) as connection:
