@@ -14,7 +14,7 @@ import numpy as np
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.tables import cells
 from nocurl_core.tables.labels import count_labels
-from nocurl_core.tables.levels import Levels, as_written, evident_levels
+from nocurl_core.tables.levels import Levels, as_written, evident_levels, unordered_levels
 from nocurl_core.tables.scales import are_yes_and_no
 from nocurl_core.tables.source import Batch, Kind, Source
 
@@ -181,19 +181,17 @@ class _Labels:
         levels, filled = len(self.counts), self.counts.total()
         if levels > MOST_LABELS and self.declared:
             return Verdict("text")
-        evident = None
-        if self.order is not None and (self.declared or levels <= MOST_LEVELS):
-            evident = evident_levels(self.counts, self.order)
         if self.declared:
-            return Verdict("category", evident or as_written(self.counts)) if levels else NUMBER
+            return Verdict("category", self._levels()) if levels else NUMBER
         if not levels and not self.name:
             return Verdict("padding")
         present = {label: n for label, n in self.counts.items() if not cells.is_missing(label)}
         numbers = [count for label, count in present.items() if cells.is_number(label)]
         # Among 0 and 1, "yes" is a spelling; among numbers, "4+" may be a mistake.
-        is_worded = len(numbers) < len(present)
-        if evident and is_worded and (not numbers or are_yes_and_no(present)):
-            return Verdict("category", evident)
+        is_yes_no = len(numbers) < len(present) <= MOST_LEVELS and are_yes_and_no(present)
+        is_scale = not numbers and levels <= MOST_LEVELS and evident_levels(self.counts)
+        if (is_yes_no or is_scale) and not any(map(cells.is_timestamp, present)):
+            return Verdict("category", self._levels())
         if (levels < 2 and not present) or _are_numbers(numbers, present):
             return NUMBER
         if 2 * sum(map(cells.is_timestamp, present)) > len(present):
@@ -202,7 +200,12 @@ class _Labels:
             return Verdict("id")
         if levels > MOST_LEVELS or (levels > 2 and 2 * levels > filled):
             return Verdict("text")
-        return Verdict("category", evident or as_written(self.counts))
+        return Verdict("category", self._levels())
+
+    def _levels(self) -> Levels:
+        if self.order is None:
+            return as_written(self.counts)
+        return evident_levels(self.counts, self.order) or unordered_levels(self.counts)
 
 
 def _are_numbers(numbers: list[int], present: dict[str, int]) -> bool:

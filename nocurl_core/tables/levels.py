@@ -1,6 +1,7 @@
 """From a column's labels to its levels: which labels are one level, and in what order."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -28,6 +29,23 @@ def as_written(labels: Iterable[str]) -> Levels:
     return Levels(tuple(names), {name: code for code, name in enumerate(names)})
 
 
+def unordered_levels(counts: Counter[str]) -> Levels:
+    """As written, but labels that read the same are one level. Case counts: Aa is not AA."""
+    reading = {label: _reading(label) for label in counts}
+    name_of = {reading[label]: label for label in _rarest_first(counts)}
+    names, code_of, _ = as_written(name_of.values())
+    return Levels(names, {label: code_of[name_of[reading[label]]] for label in counts})
+
+
+def _reading(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", label).removesuffix(".").split())
+
+
+def _rarest_first(counts: Counter[str]) -> list[str]:
+    """A level goes by the last of its labels in this order."""
+    return sorted(counts, key=lambda label: (counts[label], label))
+
+
 def evident_levels(counts: Counter[str], stated_order: Sequence[object] = ()) -> Levels | None:
     """Levels from least to most, if the labels or the table's own type show an order."""
     answers = [label for label in counts if not is_missing(label)]
@@ -40,9 +58,8 @@ def evident_levels(counts: Counter[str], stated_order: Sequence[object] = ()) ->
             ranks = scales.ranks_on_a_scale(counts)
     if not ranks:
         return None
-    # A level goes by its commonest spelling.
-    rarest_first = sorted(counts.keys() & ranks.keys(), key=lambda label: (counts[label], label))
-    name_at = dict(sorted({ranks[label]: label for label in rarest_first}.items()))
+    ranked = {ranks[label]: label for label in _rarest_first(counts) if label in ranks}
+    name_at = dict(sorted(ranked.items()))
     if len(name_at) < 2:
         return None
     code_at = {rank: code for code, rank in enumerate(name_at)}

@@ -88,8 +88,8 @@ _EXACTLY = re.compile(_AMOUNT).fullmatch
 
 
 def fold(label: str) -> str:
-    """A label without its case, accents, dashes and stray spaces."""
-    letters = unicodedata.normalize("NFKD", label.casefold())
+    """A label without its case, accents, dashes, full stop and stray spaces."""
+    letters = unicodedata.normalize("NFKD", label.casefold()).removesuffix(".")
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return " ".join(re.sub(r"(?<=\w)[-_](?=\D)", " ", bare).split())
 

@@ -94,7 +94,7 @@ class TextFile:
         self._limits = limits
         self._encoding = encoding and codecs.lookup(encoding).name
         start = start_of(path, limits, 4096)
-        if not encoding and (b"\0" in start or start[:2] in (b"\xff\xfe", b"\xfe\xff")):
+        if not encoding and _looks_wide(start):
             self._encoding = _detect(start, _WIDE)
 
     def blocks(self, size: int, quoted: bool = True) -> Iterator[bytes]:
@@ -142,6 +142,13 @@ class TextFile:
             add_note(self.notes, "encoding", message)
             return name
         return None
+
+
+def _looks_wide(start: bytes) -> bool:
+    """Whether this is UTF-16, UTF-32 or no text at all. One stray NUL in UTF-8 is none of them."""
+    zeros = start.count(0)
+    is_stray = 100 * zeros < len(start) and start.decode(errors="replace").count("\ufffd") < 2
+    return start[:2] in (b"\xff\xfe", b"\xfe\xff") or (zeros > 0 and not is_stray)
 
 
 def _detect(sample: bytes, candidates: list[str]) -> str:

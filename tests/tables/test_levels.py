@@ -53,6 +53,13 @@ def test_a_level_goes_by_its_commonest_spelling():
     assert column(["Yes", "Yes", "y", "No", "NO", "No"] * 5)[0].levels == ("No", "Yes")
 
 
+def test_labels_that_read_the_same_are_one_level():
+    labels = ["Genève", "Gene\u0300ve", "New York", "New\xa0York", "New  York.", "Aa", "AA"]
+    variable, codes = column(labels + ["Genève", "New York"] * 9)
+    assert variable.levels == ("AA", "Aa", "Genève", "New York")
+    assert codes[:7].tolist() == [2, 2, 3, 3, 3, 1, 0]
+
+
 def test_a_spelling_may_first_appear_late(save, small_batches):
     found = read(save("ok,y\n" + "no,1.5\nyes,2.5\n" * 3000 + "Y,3.5\n"))
     assert (found.levels, found.values[-1, 0]) == ({"ok": ("no", "yes")}, 1)
@@ -62,6 +69,7 @@ def test_a_spelling_may_first_appear_late(save, small_batches):
     "levels",
     [
         ("low", "medium", "high"),
+        ("Never.", "Sometimes.", "Always."),
         ("None", "Low", "High", "Very high"),
         ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"),
         ("very_dissatisfied", "somewhat_dissatisfied", "neutral", "satisfied"),

@@ -270,3 +270,7 @@ def test_encoding_and_delimiter_can_be_set(save):
 def test_a_bad_option_is_refused(option):
     with pytest.raises(ParameterError, match=next(iter(option))):
         parse_params(option)
+
+
+def test_a_stray_nul_does_not_make_a_file_utf16(save):
+    assert read(save("site,a\nno\0rth,1.5\n" + "süd,2.5\n" * 40)).names == ["site", "a"]

@@ -138,8 +138,9 @@ class BlockParser:
         return separators != frame.height * (self._width - 1)
 
     def _read(self, block: bytes) -> pl.DataFrame | None:
-        # Quickest first: each further missing mark slows Polars down.
-        attempts = [(self._typed, ["NA"]), (self._typed, _BLANKS), (self._untyped, ["NA"])]
+        # Quickest first: each missing mark slows Polars down.
+        usual = ["NA"] if b"N" in block else None
+        attempts = [(self._typed, usual), (self._typed, _BLANKS), (self._untyped, usual)]
         for schema, blanks in attempts:
             try:
                 frame = pl.read_csv(
