@@ -8,8 +8,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
-from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+from nocurl_core.numerics.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,7 +35,7 @@ def _digest(function: Any) -> str:
     return digest.hexdigest()
 
 
-class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
+class _CalleeAwareCache(KernelCache):
     """Numba notices edits only to a kernel's own file, not to the kernels that it calls."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:

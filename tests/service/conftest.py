@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -93,6 +95,15 @@ def started(installed):
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="session")
+def isolate(missing):
+    """The start of a command whose mounts are its own."""
+    command = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
+        missing("a usable unshare")
+    return command
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import sqlite3
-import subprocess
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -20,11 +19,8 @@ from worker.store.jobs import Submission
 
 
 @pytest.fixture
-def disk(tmp_path, missing):
+def disk(tmp_path, isolate):
     """A folder of 8 MB, mounted where only a process that waits for the test's end sees it."""
-    isolate = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    if not shutil.which("unshare") or subprocess.run([*isolate, "true"]).returncode:
-        missing("a usable unshare")
     mount = tmp_path / "disk"
     mount.mkdir()
     script = 'mount -t tmpfs -o size=8m none "$0" && touch "$0/mounted" && exec sleep 600'

@@ -159,7 +159,7 @@ class Jobs:
         self, owner: str, before: str | None, count: int, state: State | None, name: str | None
     ) -> tuple[list[Job], str | None]:
         """Some jobs, and the `before` of the next page."""
-        query = select(jobs).filter_by(owner=owner)
+        query = select(jobs).filter_by(owner=owner).where(jobs.c.question.is_(None))
         if state:
             query = query.filter_by(state=state)
         if name is not None:

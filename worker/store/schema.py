@@ -80,6 +80,8 @@ jobs = Table(
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
+    # Set if it answers a question about another job's result. Such a job is not listed.
+    Column("question", _JSON),
     Index("jobs_by_owner", "owner", "id"),
     Index("jobs_by_name", "owner", "name", "id"),
     Index("jobs_by_state", "state", "owner", "id"),
