@@ -10,7 +10,7 @@ import numpy as np
 from nocurl_core.data import remarks
 from nocurl_core.data.context.arrange import arrange
 from nocurl_core.data.dataset import Dataset
-from nocurl_core.data.describe import describe
+from nocurl_core.data.describe import Description, describe
 from nocurl_core.data.rows import table_rows
 from nocurl_core.discover.bootstrap import resample
 from nocurl_core.discover.found import search_published, search_refined
@@ -105,16 +105,14 @@ def _learn(
     # Overflow and 0/0 arise only in columns that the survey then sets aside.
     with one_blas_thread(), np.errstate(all="ignore"):
         with clock.phase("read", until=0.2):
-            table, on_reading = _read(data, params, limits)
-            described = describe(table_rows(table, params), params)
-            arranged = arrange(table, described, params, limits)
+            table, arranged = prepare(data, params, limits)
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)
         search = search_published if params.method == "paper" else search_refined
         found = search(dataset, rules.rule, params, clock)
         check = None if params.graph is None else check_graph(dataset, rules.rule, params, clock)
         with clock.phase("fit", until=1.0):
-            notes = [*table.notes, *on_reading, *described.notes, *arranged.notes, *rules.notes]
+            notes = [*table.notes, *arranged.notes, *rules.notes]
             notes += remarks.on_size(dataset.names, dataset.rows)
             result = report(dataset, rules, found, params, notes, clock)
             result.check = check
@@ -133,6 +131,14 @@ def _learn(
                 )
     result.diagnostics["seconds"] = clock.seconds
     return Part(result=result, resamples=drawn)
+
+
+def prepare(data: Any, params: Params, limits: Limits) -> tuple[Table, Description]:
+    """Read, describe and arrange: the stages that a preview shares."""
+    table, on_reading = _read(data, params, limits)
+    described = describe(table_rows(table, params), params)
+    arranged = arrange(table, described, params, limits)
+    return table, arranged._replace(notes=[*on_reading, *described.notes, *arranged.notes])
 
 
 def _read(data: Any, params: Params, limits: Limits) -> tuple[Table, list[Note]]:

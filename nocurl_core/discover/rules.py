@@ -34,7 +34,7 @@ def rules_for(dataset: Dataset, params: Params, left_out: list[str]) -> Rules:
     rule = np.zeros((d, d), np.uint8)
     is_needed = np.zeros(d, bool)
     notes: list[Note] = []
-    if constraints := _constraints(dataset, params, left_out):
+    if constraints := constraints_for(dataset.columns, dataset.lags, params, left_out):
         allowed, required, notes = constraints
         rule[~allowed.T | required], rule[required.T] = FORBIDDEN, REQUIRED
         np.fill_diagonal(rule, FREE)
@@ -65,10 +65,14 @@ def rules_for(dataset: Dataset, params: Params, left_out: list[str]) -> Rules:
     return Rules(rule, dataset.columns, notes)
 
 
-def _constraints(dataset: Dataset, params: Params, left_out: list[str]) -> Constraints | None:
-    names, lags = dataset.names, dataset.lags
+def constraints_for(
+    columns: list[Column], lags: int, params: Params, left_out: list[str]
+) -> Constraints | None:
+    """What the user's own graph or knowledge says of the edges, if there is either."""
+    names = [column.name for column in columns]
     if params.graph is not None:
-        return resolve_graph(params.graph, names, dataset.is_unused, left_out, lags)
+        is_unused = np.array([column.is_unused for column in columns])
+        return resolve_graph(params.graph, names, is_unused, left_out, lags)
     if params.knowledge:
         return resolve(params.knowledge, names, left_out=left_out, lags=lags)
     return None
