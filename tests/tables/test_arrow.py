@@ -24,7 +24,7 @@ OTHERS = {
     "list of times": pa.array([[1], [2], []], pa.list_(pa.timestamp("s", "+05:30"))),
     "uuid": pa.array([bytes(16)] * 3, pa.uuid()),
 }
-NOT_IN_PARQUET = {"runs", "interval", "union"}
+NOT_IN_PARQUET = {"runs", "interval", "union", "list view"}
 
 
 def write_stream(table, path):
