@@ -20,10 +20,14 @@ _DRAWS_AT_ONCE = 4096
 
 
 class Resample(BaseModel):
-    """Its graph as (parent, child, is_open), and its slope for each edge of the main graph."""
+    """Its graph as (parent, child, is_open), and its slope for each edge of the main graph.
+
+    `hidden` says which of the main graph's hidden causes it has too.
+    """
 
     edges: list[tuple[int, int, bool]]
     slopes: list[float | None]
+    hidden: list[int] = []
 
 
 def resample(
@@ -43,11 +47,12 @@ def resample(
     at_once = max(1, _ENTRIES_PER_PASS // found.moments.S.size) if dataset.is_streamed else 1
 
     def relearn(number: int, weighting: Callable[[Block], Floats], moments: Moments) -> Resample:
-        edges, open_pairs = found.relearn(moments, weighting(dataset.sample), number)
+        edges, open_pairs, hidden = found.relearn(moments, weighting(dataset.sample), number)
         slopes = slopes_of(moments)
         return Resample(
             edges=[(*edge, edge in open_pairs) for edge in sorted(edges)],
             slopes=[float(f"{slope:.6g}") if np.isfinite(slope) else None for slope in slopes],
+            hidden=list(hidden),
         )
 
     # A thread does not inherit its caller's handling of 0/0, which an empty resample meets.

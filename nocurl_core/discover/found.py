@@ -1,6 +1,6 @@
 """Search with either method on a dataset, and learn again from resamples of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule
 from nocurl_core.discover.descent.regression import Regression, regress
 from nocurl_core.discover.descent.search import descend
+from nocurl_core.discover.hidden.given import GivenCauses, moments_given
+from nocurl_core.discover.hidden.loadings import Equations, Hidden
 from nocurl_core.discover.paper.fit import PaperFit, fit_paper
 from nocurl_core.discover.refined.fit import RESAMPLE_KICKS, refine
 from nocurl_core.discover.refined.orient import by_structure, orient
@@ -20,17 +22,21 @@ from nocurl_core.spec.params import Params
 
 
 class Structure(NamedTuple):
-    """The (parent, child) pairs of a DAG, and those of them whose direction is open."""
+    """The (parent, child) pairs of a DAG, and those of them whose direction is open.
+
+    `hidden` says which of the main graph's hidden causes it has too.
+    """
 
     edges: set[Pair]
     open: set[Pair]
+    hidden: Sequence[int] = ()
 
 
 class Found(NamedTuple):
     """A learned graph.
 
-    `weigh` fits its coefficients to any moments. `relearn` learns a graph afresh from a resample's
-    moments, its weight for each row of the sample, and its number.
+    `weigh` fits its coefficients to any moments, given the `hidden` causes. `relearn` learns a
+    graph afresh from a resample's moments, its weight for each row of the sample, and its number.
     """
 
     basis: Basis
@@ -40,24 +46,26 @@ class Found(NamedTuple):
     diagnostics: dict[str, Any]
     weigh: Callable[[Moments], Regression]
     relearn: Callable[[Moments, Floats, int], Structure]
+    hidden: Hidden
 
 
 def search_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:
-    scoring, moments, main, score, converged = refine(dataset, rule, params, clock)
-
-    def weigh(moments: Moments) -> Regression:
-        return scoring.regress(moments, main.graph)
+    scoring, moments, main, score, converged, widespread = refine(dataset, rule, params, clock)
+    if isinstance(scoring.dataset, GivenCauses):
+        moments = scoring.dataset.measured(scoring.basis)
+    equations = Equations(widespread, scoring.basis, main.graph, moments)
 
     def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
         kicks, seed = RESAMPLE_KICKS * params.effort, [params.seed, 2, number]
-        problem = scoring.problem(moments, weights)
-        graph = descend(problem, main.graph, kicks, seed, clock.is_over).graph
+        again = widespread.again(moments, seed, clock.is_over)
+        moments = moments_given(again.joint.posterior, moments)
+        own, start = scoring, main.graph
+        if widespread.joint.causes:
+            own, start = scoring._replace(rule=again.rule), again.graph
+        graph = descend(own.problem(moments, weights), start, kicks, seed, clock.is_over).graph
         # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
-        if main.by_shape:
-            found = orient(scoring, moments, graph, weights)
-        else:
-            found = by_structure(scoring, graph)
-        return Structure(found.edges, found.open)
+        found = orient(own, moments, graph, weights) if main.by_shape else by_structure(own, graph)
+        return Structure(found.edges, found.open, widespread.found_in(again).tolist())
 
     diagnostics = {
         "score": score,
@@ -66,7 +74,16 @@ def search_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -
         "oriented_by_shape": main.by_shape,
         "converged": converged,
     }
-    return Found(scoring.basis, moments, main.graph, main.open, diagnostics, weigh, relearn)
+    return Found(
+        scoring.basis,
+        moments,
+        main.graph,
+        main.open,
+        diagnostics,
+        equations.weigh,
+        relearn,
+        equations.hidden,
+    )
 
 
 def search_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:
@@ -107,5 +124,12 @@ def search_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock)
         "converged": paper.converged,
     }
     return Found(
-        basis, dataset.moments, graph, structure(paper.weights).open, diagnostics, weigh, relearn
+        basis,
+        dataset.moments,
+        graph,
+        structure(paper.weights).open,
+        diagnostics,
+        weigh,
+        relearn,
+        Hidden.none(basis),
     )

@@ -41,6 +41,9 @@ def with_confidence(parts: list[Part]) -> ResultData:
     if not resamples:
         return result
 
+    for at, cause in enumerate(result.hidden):
+        cause.confidence = sum(at in each.hidden for each in resamples) / len(resamples)
+
     votes: Counter[tuple[int, int]] = Counter()
     weights = np.array([each.slopes for each in resamples], float).T.copy()
     for column, each in zip(weights.T, resamples, strict=True):

@@ -7,6 +7,7 @@ from nocurl_core.discover.found import Found
 from nocurl_core.discover.rules import Rules
 from nocurl_core.graph.hodge import potential_of
 from nocurl_core.model.edges import EdgeWriter
+from nocurl_core.model.hidden import hidden_causes
 from nocurl_core.numerics.clock import Clock
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.params import Params
@@ -43,6 +44,7 @@ def report(
     return ResultData(
         nodes=names,
         edges=edges,
+        hidden=hidden_causes(dataset, found),
         order=[names[node] for node in np.argsort(potential, kind="stable")],
         potential=dict(zip(names, potential.tolist(), strict=True)),
         columns=rules.columns,

@@ -8,6 +8,7 @@ from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.discover.descent.problem import FORBIDDEN, Graph, Penalties, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.descent.search import descend
+from nocurl_core.discover.hidden.stage import Widespread, find_widespread
 from nocurl_core.discover.refined import pricing
 from nocurl_core.discover.refined.curves import choose_splines
 from nocurl_core.discover.refined.orient import Orientation, by_structure, orient
@@ -28,6 +29,7 @@ class Refined(NamedTuple):
     orientation: Orientation
     score: float
     converged: bool
+    widespread: Widespread
 
 
 def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refined:
@@ -49,7 +51,12 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
         graph = starting_graph(dataset, rule)
     with clock.phase("pilot", until=0.45) as should_stop:
         scoring = Scoring(dataset, basis, rule, priced(strict), np.zeros(d))
-        graph = pilot(graph, should_stop)
+        problem = scoring.problem(moments)
+        first = descend(problem, graph, PILOT_KICKS, [params.seed], should_stop)
+    with clock.phase("hidden", until=0.5) as should_stop:
+        widespread = find_widespread(dataset, problem, first, params, should_stop)
+        dataset, rule, graph = widespread.given(), widespread.rule, widespread.graph
+        scoring, moments = scoring._replace(dataset=dataset, rule=rule), dataset.moments
     with clock.phase("model", until=0.6) as should_stop:
         left = residuals(scoring, moments, graph)
         if params.model != "linear" and not clock.is_over():
@@ -77,7 +84,7 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
             orientation = orient(scoring, moments, graph)
         else:
             orientation = by_structure(scoring, graph)
-    return Refined(scoring, moments, orientation, score, converged)
+    return Refined(scoring, moments, orientation, score, converged, widespread)
 
 
 def _joinable_pairs(rule: Rule) -> int:

@@ -1,0 +1,1 @@
+"""Find unmeasured common causes, and the graph given them."""

@@ -1,0 +1,115 @@
+"""Choose how many widespread causes there are: add those that show, drop those that do not pay."""
+
+from collections.abc import Callable, Iterator
+from math import ceil, log
+
+import numpy as np
+
+from nocurl_core.discover.descent.problem import REQUIRED, Graph
+from nocurl_core.discover.hidden import signs
+from nocurl_core.discover.hidden.joint import Joint, JointSearch
+from nocurl_core.discover.hidden.posterior import Posterior
+from nocurl_core.numerics.arrays import Bools, Floats
+
+# Three columns are explained as well by edges among them.
+FEWEST_CHILDREN = 4
+# A cause of more columns than this is not tried against the dense graph that it replaces.
+_CLEARLY_MANY = 20
+_MOST_CAUSES = 20
+# A first guess is taken to be this well correlated with its cause.
+_TRUST = 0.9
+# The search begins with only the edges that explain this share of a node, and then admits weaker
+# ones step by step. Weak edges that came sooner would imitate the cause, and keep it from forming.
+_FIRST_SHARE, _STEP = 0.2, 2.5
+_MOST_STEPS = 7
+
+# Marks the causes of a fit that a measured column accounts for, or that are too faint to claim.
+Doubt = Callable[[Joint], Bools]
+
+
+def choose_causes(search: JointSearch, best: Joint, doubt: Doubt) -> Joint:
+    """The best fit with any number of causes, from one with fewer."""
+    while best.causes < _MOST_CAUSES:
+        for sums in _guesses(search, best):
+            if search.should_stop(0.5):
+                return best
+            trial = pruned(search, _annealed(search, best, sums), doubt)
+            if trial.causes > best.causes and trial.score < best.score:
+                best = trial
+                break
+        else:
+            break
+    return best
+
+
+def with_count(search: JointSearch, best: Joint, count: int) -> Joint:
+    """A fit with just `count` causes, whether or not the data call for them."""
+    while best.causes > count:
+        best = _without(search, best, np.arange(best.causes) == best.acts_on.sum(axis=1).argmin())
+    if best.causes < count:
+        components, _ = signs.leading_components(search.unexplained(best), count - best.causes)
+        best = _annealed(search, best, components)
+    return best
+
+
+def pruned(search: JointSearch, joint: Joint, doubt: Doubt) -> Joint:
+    """Without the causes that are in doubt, or that edges between measured nodes can replace."""
+    while joint.causes:
+        children = joint.acts_on.sum(axis=1)
+        is_doubtful = (children < FEWEST_CHILDREN) | doubt(joint)
+        if is_doubtful.any():
+            joint = _without(search, joint, is_doubtful)
+            continue
+        few = [cause for cause in np.argsort(children) if children[cause] < _CLEARLY_MANY]
+        trials = (_without(search, joint, np.arange(joint.causes) == cause) for cause in few)
+        simpler = next((trial for trial in trials if trial.score <= joint.score), None)
+        if simpler is None:
+            break
+        joint = simpler
+    return joint
+
+
+def _guesses(search: JointSearch, joint: Joint) -> Iterator[Floats]:
+    """Sets of further causes worth a try, as sums of features; for most tables, none."""
+    problem = search.problem
+    noises = signs.Noises(
+        search.regress(joint), search.completed(joint.causes).start, len(problem.S[0])
+    )
+    concordant = signs.concordant_sums(noises, search.rows)
+    S = search.unexplained(joint)
+    is_open = np.append(search.is_open, np.zeros(joint.causes, bool))
+    if not (len(concordant) or signs.is_left_over(noises, S, is_open, search.rows)):
+        return
+    components, count = signs.leading_components(S, _MOST_CAUSES - joint.causes)
+    if count > len(concordant):
+        yield components[:count]
+    if len(concordant):
+        yield concordant
+    if len(concordant) > 1:
+        yield concordant[:1]
+    if 0 < count <= len(concordant):
+        yield components[:count]
+
+
+def _annealed(search: JointSearch, joint: Joint, sums: Floats) -> Joint:
+    """The fit that grows from the causes of `joint`, first guesses at more, and no free edges."""
+    S, known = search.problem.S[0], joint.posterior.weights
+    # Take the known causes out of the guesses, and those out of each other.
+    both = np.vstack([known, sums])
+    root = np.linalg.cholesky(both @ S @ both.T + 1e-9 * np.eye(len(both)))
+    weights = np.linalg.solve(root, both)[len(known) :]
+    joint = search.with_causes(
+        joint, Posterior(_TRUST * weights, (1 - _TRUST**2) * np.eye(len(weights)))
+    )
+    children, parents = np.nonzero(search.problem.rule == REQUIRED)
+    joint = joint._replace(graph=Graph.of(joint.graph.order, parents, children))
+    strictest = max(_FIRST_SHARE * search.rows / search.problem.penalties.usual, _STEP)
+    steps = min(ceil(log(strictest, _STEP)), _MOST_STEPS)
+    for strictness in np.geomspace(strictest, 1, steps + 1):
+        joint = search.loosened(search.searched(joint, strictness))
+    return search.settled(search.searched(joint, persistence=1))
+
+
+def _without(search: JointSearch, joint: Joint, is_dropped: Bools) -> Joint:
+    joint = joint.keeping(np.flatnonzero(~is_dropped))
+    return search.settled(search.searched(search.loosened(joint), persistence=0.5))
