@@ -18,6 +18,9 @@ MISSING = frozenset(
 
 GROUP_SPACES = " \u00a0\u202f\u2009'’"
 CURRENCIES = "$€£¥₹"
+# As East Asian keyboards type them.
+FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋％", "0123456789.,-+%", strict=True))
+_NARROW = str.maketrans(FULL_WIDTH)
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -55,6 +58,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
+    cell = cell.translate(_NARROW)
     return bool(_IS_NUMBER["."](cell) or _IS_NUMBER[","](cell) or _IS_INFINITE(cell))
 
 

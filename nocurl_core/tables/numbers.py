@@ -93,7 +93,7 @@ def _parse(text: pl.Series, mark: str) -> Floats:
 
 
 def _parse_formatted(text: pl.Series, mark: str) -> Floats:
-    cell = pl.first()
+    text, cell = text.str.replace_many(cells.FULL_WIDTH), pl.first()
     ornaments = [*_OTHER_MARK[mark], *cells.GROUP_SPACES, *cells.CURRENCIES, "%", ")"]
     bare = cell.str.replace_many(
         dict.fromkeys(ornaments, "") | {mark: ".", "−": "-", "(": "-", "D": "e"}

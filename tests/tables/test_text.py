@@ -274,3 +274,8 @@ def test_a_bad_option_is_refused(option):
 
 def test_a_stray_nul_does_not_make_a_file_utf16(save):
     assert read(save("site,a\nno\0rth,1.5\n" + "süd,2.5\n" * 40)).names == ["site", "a"]
+
+
+def test_full_width_digits_are_numbers(save):
+    found = read(save("a,b\n１２．５,－３\n1.5,４０％\n"))
+    assert found.values.tolist() == [[12.5, -3], [1.5, 0.4]]
