@@ -35,6 +35,8 @@ SUITES = {
     "workers": "service_scaling:run",
     "polling": "service_polling:run",
     "listing": "service_listing:run",
+    "crowd": "service_crowd:run",
+    "outages": "service_outages:run",
     "soak": "soak:run",
 }
 _NEED_DATA = {"networks", "public", "interventions"}

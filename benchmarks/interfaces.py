@@ -40,7 +40,7 @@ def latency(setup):
     ]
     yield Table(f"{label}:", ["work", "time"], rows)
     ratio = peer.seconds / served
-    yield Target("Over HTTP, 4× FLOP in process", f"{ratio:.1f}×", ratio >= 4)
+    yield Target("Over HTTP, 15× FLOP (20 restarts) in process", f"{ratio:.1f}×", ratio >= 15)
 
 
 def startup(setup):
