@@ -252,3 +252,11 @@ def test_the_demo_prints_the_graph_and_keeps_serving(nocurl, service, monkeypatc
     monkeypatch.setenv("NOCURL_API_KEY", service.key)
     assert nocurl(f"fit example.csv --server {service.url}") == local
     assert nocurl(f"fit example.csv --server {service.url} --exclude nothing").code == 2
+
+
+def test_a_job_is_named_and_listed_by_its_name(nocurl, service):
+    where = f"--server {service.url} --api-key {service.key}"
+    assert nocurl(f"fit example.csv {where} --name weekly").code == 0
+    (line,) = nocurl(f"jobs {where} --name weekly").out.splitlines()
+    assert line.split()[-2:] == ["succeeded", "weekly"]
+    assert nocurl("fit example.csv --name weekly").code == 2

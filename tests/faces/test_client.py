@@ -144,3 +144,12 @@ def test_a_file_is_streamed(client, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 10
     finally:
         tracemalloc.stop()
+
+
+def test_jobs_and_datasets_are_named(client):
+    table = np.random.default_rng(0).normal(size=(50, 3))
+    client.learn_dag(table, name="März")
+    dataset = client.upload(table, name="readings")
+    assert (client.submit(dataset).name, client.submit(dataset, name="b").name) == ("readings", "b")
+    assert [job.name for job in client.jobs(name="März", state="succeeded")] == ["März"]
+    assert not list(client.jobs(name="März", state="failed"))
