@@ -143,9 +143,7 @@ def prepare(data: Any, params: Params, limits: Limits) -> tuple[Table, Descripti
 
 def _read(data: Any, params: Params, limits: Limits) -> tuple[Table, list[Note]]:
     labels = params.interventions.column if params.interventions else None
-    open_as = partial(
-        open_table, data, limits=limits, condition_column=labels, want_times=params.lags > 0
-    )
+    open_as = partial(open_table, data, limits=limits, condition_column=labels)
     table = open_as(params)
     notes: list[Note] = []
     texts = [variable.name for variable in table.variables if variable.levels is not None]

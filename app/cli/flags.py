@@ -17,6 +17,7 @@ from pydantic.fields import FieldInfo
 
 from nocurl_core import ParameterError
 from nocurl_core.spec.given import Pairs, is_file_name, with_graph_file_read
+from nocurl_core.spec.params import Key
 
 Command = Callable[..., None]
 
@@ -125,6 +126,8 @@ def _convert(name: str, info: FieldInfo, value: Any, given: Given) -> Any:
     if name == "graph":
         given.files += [Path(value)] if is_file_name(value) else []
         return with_graph_file_read({name: value})[name]
+    if value == "none" and info.annotation == Key:
+        return None
     return given.read_document(_spell(name), value) if _is_document(_kind(info)) else value
 
 

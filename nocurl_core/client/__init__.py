@@ -73,7 +73,7 @@ class Client:
     def upload(self, data: Any, *, name: str | None = None, **options: Any) -> Dataset:
         """Store a table to fit many times. Its reader `options` become its jobs' defaults."""
         query = _given(**_checked(options), name=name)
-        with open_upload(data, keep_time_index=True) as file:
+        with open_upload(data, {}) as file:
             reply = self._connection.send(
                 "POST", "/v1/datasets", params=query, files={"file": file}, is_repeatable=False
             )
@@ -96,7 +96,7 @@ class Client:
         if isinstance(data, Dataset):
             body = {"dataset_id": data.id, "params": params, **_given(name=name)}
             return self._job("POST", "/v1/jobs", headers=headers, json=body)
-        with open_upload(data, keep_time_index=bool(params.get("lags"))) as file:
+        with open_upload(data, params) as file:
             form = _given(params=json.dumps(params), name=name)
             return self._job("POST", "/v1/jobs", headers=headers, data=form, files={"file": file})
 

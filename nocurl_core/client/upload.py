@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_upload(data: Any, *, keep_time_index: bool) -> Iterator[tuple[str, IO[bytes]]]:
-    """A file name and an open file, which is streamed and never held in memory."""
+def open_upload(data: Any, params: Mapping[str, Any]) -> Iterator[tuple[str, IO[bytes]]]:
+    """A file name and an open file, which is streamed and never held in memory.
+
+    A pandas index goes with it if a run under `params` would look there for a unit or a time.
+    """
     if isinstance(data, str | os.PathLike):
         path = Path(data).expanduser()
         try:
@@ -29,16 +32,18 @@ def open_upload(data: Any, *, keep_time_index: bool) -> Iterator[tuple[str, IO[b
             yield path.name.encode(errors="replace").decode(), file
     else:
         with TemporaryFile() as saved:
-            _as_frame(data, keep_time_index).sink_parquet(saved, compression="lz4")
+            _as_frame(data, params).sink_parquet(saved, compression="lz4")
             yield "table.parquet", saved
 
 
-def _as_frame(data: Any, keep_time_index: bool) -> "pl.LazyFrame":
+def _as_frame(data: Any, params: Mapping[str, Any]) -> "pl.LazyFrame":
     # Imported here, so that sending a file loads no numeric library.
     import polars as pl
 
     from nocurl_core.limits import Limits
+    from nocurl_core.spec.params import parse_params
     from nocurl_core.spec.read_options import ReadOptions
+    from nocurl_core.tables.keys.request import KeyRequest
     from nocurl_core.tables.reader import open_source
     from nocurl_core.tables.source import check_unique
 
@@ -46,7 +51,8 @@ def _as_frame(data: Any, keep_time_index: bool) -> "pl.LazyFrame":
         return data
     # How wide a table may be is for the service to say.
     limits = Limits(max_columns=sys.maxsize)
-    source = open_source(data, ReadOptions(), limits, [], keep_time_index)
+    asked = {name: params[name] for name in ("unit", "time", "lags", "method") if name in params}
+    source = open_source(data, ReadOptions(), limits, [], KeyRequest.of(parse_params(asked)))
     check_unique(source.names)
     frames = [
         pl.DataFrame({name: _column(batch, at, source) for at, name in enumerate(source.names)})

@@ -7,7 +7,7 @@ import numpy as np
 
 from nocurl_core.data.rows import Block
 from nocurl_core.data.sums import Sums
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.arrays import Bools, Floats
 from nocurl_core.numerics.cholesky import factor
 from nocurl_core.numerics.jit import kernel
 
@@ -68,6 +68,15 @@ def estimate_with_gaps(
                 break
             estimates = estimate(features or sample, size, weightings, models)
     return estimates
+
+
+def expected_cells(lines: Floats, is_blank: Bools) -> Floats:
+    """Centred `lines`, with each blank at what the rest of its row leads one to expect."""
+    size, count = lines.shape
+    model = _model_of(Estimate(count, np.zeros(size), lines @ lines.T / count))
+    rows = np.where(is_blank, np.nan, lines).T.copy()
+    _fill(rows, np.ones(count), *model, np.zeros((size, size)))
+    return rows.T
 
 
 def _model_of(fit: Estimate) -> _Model:

@@ -32,6 +32,7 @@ class Dataset:
 
     `basis` has no curves, and `moments` are its own. `group` is each node's group in `Moments`.
     `sample` is in the user's units, and is the whole table unless that `is_streamed`.
+    `context`, `row_clusters` and `usual` are the fields of `Dependence`.
     """
 
     def __init__(self, described: Description, is_over: Callable[[], bool]) -> None:
@@ -39,6 +40,8 @@ class Dataset:
         self._rows, self._is_over = rows, is_over
         self.columns, self.names, self.lags = rows.columns, rows.names, rows.lags
         self.rows, self.sample = survey.rows, survey.sample
+        self.background = rows.background
+        self.context, self.row_clusters, self.usual = rows.dependence or (None, None, None)
         self.observed = 1 - survey.missing / survey.rows
         self.basis = Basis.spanning(rows.columns, survey.low, survey.high)
         is_surveyed = self.basis.is_like(survey.basis)
@@ -71,6 +74,11 @@ class Dataset:
         return np.asarray(~(self.is_unused | self.basis.is_category))
 
     @property
+    def clusters(self) -> Ints | None:
+        """The unit or run of time of each row of the sample; None if rows are independent."""
+        return None if self.row_clusters is None else self.row_clusters[self.sample.numbers]
+
+    @property
     def is_streamed(self) -> bool:
         """Whether the table has more rows than its sample."""
         return len(self.sample.numbers) < self.rows
@@ -98,7 +106,7 @@ class Dataset:
         """How a block becomes features, and the sample's. Those of the last basis are kept."""
         kept = self._expansion
         if kept is None or kept[0] is not basis:
-            expand = self._rows.expansion(basis.expand)
+            expand = self._rows.expansion(basis)
             kept = self._expansion = basis, expand, expand(self.sample)
         return kept[1:]
 
@@ -129,6 +137,8 @@ class Dataset:
             found = estimate_with_gaps(sample, rest, basis.size, weightings, self._is_over)
         else:
             found = estimate(everything if self.is_streamed else sample, basis.size, weightings)
+        if self.background:
+            found = [each._replace(rows=each.rows * self.background.share(basis)) for each in found]
         return [_standardise(found[at : at + groups], basis) for at in range(0, len(found), groups)]
 
     def counts_for(self, *nodes: int) -> Bools:

@@ -5,8 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from nocurl_core.data.basis import Basis
 from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.spec.context import Context
 from nocurl_core.spec.params import Interventions, Params
 from nocurl_core.spec.schema import Column, Kind
 from nocurl_core.tables.table import Chunk, Table, Variable
@@ -29,9 +31,25 @@ class Block(NamedTuple):
 class Background(Protocol):
     """What every equation may use but is no node, such as a unit's level or a trend."""
 
-    def remover(self, expand: Callable[[Floats], Floats]) -> Callable[[Block], Floats]:
-        """Fit the background to the features that `expand` makes, in order to subtract it."""
+    def remover(self, basis: Basis) -> Callable[[Block], Floats]:
+        """Fit the background to the features of `basis`, in order to subtract it."""
         ...
+
+    def share(self, basis: Basis) -> float:
+        """How many independent rows each row is then worth."""
+        ...
+
+
+class Dependence(NamedTuple):
+    """How rows depend on each other.
+
+    clusters: by a row's number, its unit or run of time. Rows of different ones are independent.
+    usual: (nodes, rows of the sample), what their units and times add to them, on their scales.
+    """
+
+    context: Context
+    clusters: Ints | None = None
+    usual: Floats | None = None
 
 
 class Rows(NamedTuple):
@@ -45,16 +63,17 @@ class Rows(NamedTuple):
     forced: Bools
     lags: int = 0
     background: Background | None = None
+    dependence: Dependence | None = None
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def expansion(self, expand: Callable[[Floats], Floats]) -> Callable[[Block], Floats]:
-        """`expand` makes features of values. This makes them of a block, less its background."""
+    def expansion(self, basis: Basis) -> Callable[[Block], Floats]:
+        """Makes a block's features, less its background."""
         if self.background:
-            return self.background.remover(expand)
-        return lambda block: expand(block.values)
+            return self.background.remover(basis)
+        return lambda block: basis.expand(block.values)
 
 
 def block_size(nodes: int) -> int:

@@ -6,7 +6,7 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.data.rows import Block, Rows
 from nocurl_core.data.sums import Sums
 from nocurl_core.errors import DataError
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
 from nocurl_core.spec.schema import Column
 
 _SAMPLE_CELLS = 2_000_000
@@ -67,6 +67,10 @@ class Survey:
     def _thinned(self, block: Block) -> Block:
         if not self._thinning:
             return block
-        # Multiples of the golden ratio spread evenly, and fall in step with no period in the data.
-        spread = block.numbers * _GOLDEN & 2**32 - 1
-        return block.take(np.flatnonzero(spread < 2**32 >> self._thinning))
+        return block.take(np.flatnonzero(is_among_first(block.numbers, 0.5**self._thinning)))
+
+
+def is_among_first(numbers: Ints, share: float) -> Bools:
+    """Pick a share of all whole numbers. A smaller share picks some of the same."""
+    # Multiples of the golden ratio spread evenly, and fall in step with no period in the data.
+    return np.asarray(numbers * _GOLDEN & 2**32 - 1 < int(share * 2**32))

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.data.rows import Block
 from nocurl_core.discover.found import Found
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.clock import ShouldStop
 from nocurl_core.spec.params import Params
 
@@ -40,8 +40,6 @@ def resample(
     should_stop: ShouldStop,
 ) -> list[Resample]:
     """A resample depends only on its number, however the work is shared out."""
-    # Rows close in time are not independent, so runs of them are drawn together.
-    run = max(dataset.lags + 1, round(dataset.rows ** (1 / 3))) if dataset.lags else 1
     threads = threads or os.cpu_count() or 1
     threads = min(threads, max(1, 8 * _ENTRIES_PER_PASS // found.moments.S.size))
     at_once = max(1, _ENTRIES_PER_PASS // found.moments.S.size) if dataset.is_streamed else 1
@@ -59,7 +57,9 @@ def resample(
     @np.errstate(all="ignore")
     def batch(first: int) -> list[Resample]:
         some = numbers[first : first + at_once]
-        weightings = [_poisson_weights(params.seed, number, run) for number in some]
+        weightings = [
+            _poisson_weights(params.seed, number, dataset.row_clusters) for number in some
+        ]
         return list(map(relearn, some, weightings, dataset.remeasure(found.basis, weightings)))
 
     resamples: list[Resample] = []
@@ -76,14 +76,14 @@ def resample(
     return resamples
 
 
-def _poisson_weights(seed: int, number: int, run: int) -> Callable[[Block], Floats]:
-    """Draw each run of rows a Poisson number of times, which needs no count of the rows."""
+def _poisson_weights(seed: int, number: int, clusters: Ints | None) -> Callable[[Block], Floats]:
+    """Draw each row, or each whole cluster, a Poisson number of times, which needs no count."""
 
     def weights(block: Block) -> Floats:
         if not len(block.numbers):
             return np.zeros(0)
-        runs = (block.numbers + number) // run
-        pages = range(runs[0] // _DRAWS_AT_ONCE, runs[-1] // _DRAWS_AT_ONCE + 1)
+        runs = block.numbers + number if clusters is None else clusters[block.numbers]
+        pages = range(runs.min() // _DRAWS_AT_ONCE, runs.max() // _DRAWS_AT_ONCE + 1)
         draws = [np.random.default_rng([seed, number, p]).poisson(1, _DRAWS_AT_ONCE) for p in pages]
         return np.concatenate(draws)[runs - pages[0] * _DRAWS_AT_ONCE].astype(float)
 

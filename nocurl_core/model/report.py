@@ -56,5 +56,6 @@ def report(
             "scales": {name: scale for name, scale in scales if len(levels.get(name, ())) <= 2},
             "version": __version__,
         },
+        context=dataset.context,
         levels=levels or None,
     )

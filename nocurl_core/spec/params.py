@@ -8,6 +8,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
@@ -20,6 +21,10 @@ from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.spec.schema import Kind
 
 MOST_WIDESPREAD = 50
+MOST_LAGS = 1000
+# Several columns can make one unit, as a store and a product do, or one time.
+Key = str | list[str] | None
+
 _ONLY_FOR = {
     "paper": {"lambdas", "threshold"},
     "refined": {
@@ -105,9 +110,32 @@ class Params(ReadOptions):
     interventions: Interventions | None = Field(
         None, description="The rows in which variables were set by force."
     )
-    lags: int = Field(
-        0, ge=0, le=1000, description="Treat rows as consecutive times and look this far back."
+    unit: Key = Field(
+        "auto",
+        description="The column that says which store, patient or run a row belongs to; "
+        "auto looks for one, and null (none on the command line) takes none.",
     )
+    time: Key = Field(
+        "auto",
+        description="The column that says when; auto looks for one, "
+        "and null (none on the command line) takes the rows as independent.",
+    )
+    lags: Annotated[int, Field(ge=0, le=MOST_LAGS)] | Literal["auto"] = Field(
+        0, description="Look this many rows back in time; auto chooses from the data."
+    )
+
+    @field_validator("unit", "time", "lags", mode="wrap")
+    @classmethod
+    def _check_context(
+        cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        """One message in place of one for each type."""
+        try:
+            return validate(value)
+        except ValidationError:
+            if info.field_name == "lags":
+                raise ValueError(f"give 'auto' or a whole number from 0 to {MOST_LAGS}") from None
+            raise ValueError("give a column's name, a list of names, 'auto' or null") from None
 
     @field_validator("hidden", mode="wrap")
     @classmethod

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from nocurl_core.spec.context import Context
 from nocurl_core.spec.given import Check
 from nocurl_core.spec.hidden import HiddenCause
 from nocurl_core.spec.notes import Note
@@ -104,6 +105,7 @@ class ResultData(BaseModel):
     params: dict[str, Any] = {}
     diagnostics: dict[str, Any] = {}
     check: Check | None = optional("With `graph`: whether the data agrees with it.")
+    context: Context | None = optional("The unit, the time and the lags; absent if there are none.")
     levels: dict[str, list[str]] | None = optional(
         "The levels of each category. With two, a weight counts the first as 0, the second as 1."
     )
@@ -123,6 +125,11 @@ class ResultData(BaseModel):
             value = (edge.sign or 1) * edge.strength if edge.weight is None else edge.weight
             matrix[index[edge.source], index[edge.target]] = value
         return matrix
+
+    @property
+    def lags(self) -> int:
+        """How many rows back the graph looks, whether that was given or chosen."""
+        return self.context.lags if self.context else int(self.params.get("lags", 0))
 
     @property
     def unconnected(self) -> list[str]:

@@ -10,9 +10,11 @@ from nocurl_core.errors import ParameterError
 from nocurl_core.limits import Limits
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.spec.lag_names import split_lags
+from nocurl_core.spec.params import Params
 from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.cells import BLANKS, MISSING
 from nocurl_core.tables.info import ColumnInfo, TableInfo
+from nocurl_core.tables.keys.request import NO_KEYS
 from nocurl_core.tables.kinds import NUMBER
 from nocurl_core.tables.reader import OpenTable, open_source
 from nocurl_core.tables.source import Batch, read_ahead
@@ -82,7 +84,7 @@ def sample_rows(
 
     A name such as `x[t-1]` gives the column `x` one row earlier, in the order of time.
     """
-    names = open_source(data, options, limits or Limits(), [], False).names
+    names = open_source(data, options, limits or Limits(), [], NO_KEYS).names
     lagged = [name for name in columns if name not in names]
     split = dict(zip([*names, *lagged], split_lags([*names, *lagged], sys.maxsize), strict=True))
     wanted = {name: split[name] if name in lagged else (name, 0) for name in columns}
@@ -90,7 +92,9 @@ def sample_rows(
     has_lags = any(lag for _, lag in wanted.values())
     excluded = [name for name in options.exclude or [] if name not in chosen]
     options = options.model_copy(update={"columns": chosen, "exclude": excluded})
-    table = OpenTable(data, options, limits, want_times=has_lags)
+    if has_lags:
+        options = Params(**options.model_dump(include=set(ReadOptions.model_fields)), lags=1)
+    table = OpenTable(data, options, limits)
     for position, reason in table.reasons.items():
         if table.names[position] in chosen:
             raise ParameterError(f"Column {table.names[position]!r} cannot be plotted: {reason}.")
@@ -120,7 +124,7 @@ def _thinned(table: OpenTable, most: int) -> Floats:
 
 
 def _in_time_order(table: OpenTable) -> Floats:
-    chunks = list(table.chunks())
-    values = np.concatenate([chunk.values for chunk in chunks])
-    times = [chunk.times for chunk in chunks if chunk.times is not None]
-    return values[np.argsort(np.concatenate(times), kind="stable")] if times else values
+    values = np.concatenate([chunk.values for chunk in table.chunks()])
+    keys = table.keys()
+    order = [key for key in (keys.times, keys.units) if key is not None]
+    return values[np.lexsort(order)] if order else values

@@ -62,7 +62,7 @@ def classify(
     wanted: Sequence[int],
     declared: set[int],
     condition: int | None,
-    want_times: bool,
+    for_lags: bool,
 ) -> dict[int, Verdict]:
     """The wanted columns that are not plain numbers, and what they are."""
     verdicts: dict[int, Verdict] = {}
@@ -83,7 +83,7 @@ def classify(
         elif has_fraction[first.slots[position]] and not _may_be_time(name):
             continue
         else:
-            found = _judge_numbers(name, first.column(position), position, want_times)
+            found = _judge_numbers(name, first.column(position), position, for_lags)
         if not isinstance(found, Verdict):
             tallies[position] = found
         elif found is not NUMBER:
@@ -132,7 +132,7 @@ def _plain_numbers(batch: Batch, position: int) -> Floats:
 
 
 def _judge_numbers(
-    name: str, column: Floats, position: int, want_times: bool, text: bool = False
+    name: str, column: Floats, position: int, for_lags: bool, text: bool = False
 ) -> "Verdict | _Labels | _Spacing":
     values = np.sort(column[np.isfinite(column)])
     if len(values) == 0:
@@ -143,7 +143,7 @@ def _judge_numbers(
     if _may_be_time(name):
         is_epoch = any(1e8 * unit < values[0] <= values[-1] < 5e9 * unit for unit in EPOCH_UNITS)
         is_date = is_whole and is_compact_date(values) and "dat" in name.lower()
-        is_clock = want_times and name.lower() in ("t", "time")
+        is_clock = for_lags and name.lower() in ("t", "time")
         if is_epoch or is_date or is_clock or _STAMP_NAME(name):
             return Verdict("timestamp", is_numeric=True)
         return _Spacing(name, values[0]) if is_distinct else NUMBER

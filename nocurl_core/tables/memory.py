@@ -11,6 +11,7 @@ import numpy as np
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.numerics.arrays import Floats
+from nocurl_core.tables.keys.request import KeyRequest
 from nocurl_core.tables.source import Batch, Kind, Source, generated_names, rows_per_batch, steps
 
 if TYPE_CHECKING:
@@ -33,10 +34,10 @@ def from_array(array: np.ndarray, limits: Limits) -> Source:
     return _from_numbers("array", names, array)
 
 
-def from_pandas(frame: Any, limits: Limits, want_times: bool) -> Source:
+def from_pandas(frame: Any, limits: Limits, request: KeyRequest) -> Source:
     limits.check("max_columns", frame.shape[1])
-    if want_times and frame.index.dtype.kind == "M":
-        frame = frame.reset_index(allow_duplicates=True)
+    if request.looks or request.named:
+        frame = _with_keys_of_index(frame, request)
     names = [_name(label) for label in frame.columns.tolist()]
     if all(dtype.kind in "fiu" for dtype in set(frame.dtypes.tolist())):
         return _from_numbers("frame", names, frame.to_numpy(np.float64, na_value=np.nan))
@@ -50,7 +51,30 @@ def from_pandas(frame: Any, limits: Limits, want_times: bool) -> Source:
     return source
 
 
+def _with_keys_of_index(frame: Any, request: KeyRequest) -> Any:
+    """Make columns of the index's levels, if one is a time or is named like a unit or a time."""
+    index = frame.index
+    levels = [index.get_level_values(at) for at in range(index.nlevels)]
+    is_time = [level.dtype.kind in "Mm" or _is_period(level) for level in levels]
+    is_key = [level.name is not None and request.may_want(_name(level.name)) for level in levels]
+    if not (any(is_time) or any(is_key)):
+        return frame
+    frame = frame.copy(deep=False)
+    for at, level in reversed(list(enumerate(levels))):
+        name = level.name if level.name is not None else "index" if is_time[at] else f"id {at}"
+        if name not in frame.columns:
+            is_span = level.dtype.kind == "m"
+            frame.insert(0, name, level + np.datetime64(0, "s") if is_span else level)
+    return frame
+
+
+def _is_period(values: Any) -> bool:
+    return bool(values.dtype.name.startswith("period"))
+
+
 def _pandas_values(series: Any) -> Any:
+    if _is_period(series):
+        series = series.dt.to_timestamp()
     if series.dtype.kind in "fiu":
         return series.to_numpy(np.float64, na_value=np.nan)
     if series.dtype.kind in "Mm":

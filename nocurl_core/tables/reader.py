@@ -16,10 +16,14 @@ from nocurl_core.spec.notes import Note
 from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import documents, labels, memory
 from nocurl_core.tables.cells import is_number
-from nocurl_core.tables.kinds import classify
+from nocurl_core.tables.keys.candidates import Candidates
+from nocurl_core.tables.keys.choice import Choice, choose
+from nocurl_core.tables.keys.reader import as_keys, on_rivals, read_keys
+from nocurl_core.tables.keys.request import KeyRequest
+from nocurl_core.tables.kinds import NUMBER, classify
 from nocurl_core.tables.selection import Selection
 from nocurl_core.tables.source import Batch, Source, check_unique, draining, read_ahead, shorten
-from nocurl_core.tables.table import Chunk, Table, Variable
+from nocurl_core.tables.table import Chunk, Keys, Table, Variable
 
 if TYPE_CHECKING:
     from nocurl_core.tables.numbers import NumberReader
@@ -35,19 +39,20 @@ def open_table(
     *,
     limits: Limits | None = None,
     condition_column: str | None = None,
-    want_times: bool = False,
     on_read: Callable[[float], None] | None = None,
 ) -> Table:
     """Open an array, a frame, rows, records or a file, and decide what each column is.
 
+    Given a run's `Params` as its options, it also chooses the unit and the time.
+
     on_read: called after each batch of any pass over a large table, the passes made here
         included, with the fraction of that pass that is done. It may raise to stop the read.
     """
-    return OpenTable(data, options, limits, condition_column, want_times, on_read=on_read)
+    return OpenTable(data, options, limits, condition_column, on_read=on_read)
 
 
 def open_source(
-    data: Any, options: ReadOptions, limits: Limits, labelled: list[str], want_times: bool
+    data: Any, options: ReadOptions, limits: Limits, labelled: list[str], request: KeyRequest
 ) -> Source:
     """The table before its columns are judged. Those named in `labelled` stay as written."""
     if options.columns is not None or options.exclude:
@@ -62,7 +67,7 @@ def open_source(
         return documents.from_value(data, limits, "rows")
     classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
     if ("pandas", "DataFrame") in classes:
-        return memory.from_pandas(data, limits, want_times)
+        return memory.from_pandas(data, limits, request)
     if classes & {("polars", "DataFrame"), ("polars", "LazyFrame")}:
         from nocurl_core.tables.frames import from_polars
 
@@ -85,13 +90,13 @@ class OpenTable:
         options: ReadOptions,
         limits: Limits | None,
         condition_column: str | None = None,
-        want_times: bool = False,
         every_column: bool = False,
         on_read: Callable[[float], None] | None = None,
     ) -> None:
         limits = limits or _DEFAULT_LIMITS
         labelled = [*(options.categorical or []), *filter(None, [condition_column])]
-        self.source = source = open_source(data, options, limits, labelled, want_times)
+        request = KeyRequest.of(options)
+        self.source = source = open_source(data, options, limits, labelled, request)
         self._options = options
         self._on_read = on_read or (lambda fraction: None)
         if options.sheet is not None and not source.sheets:
@@ -100,9 +105,9 @@ class OpenTable:
             raise DataError("The table has no columns.")
         self.names = names = [name or f"Unnamed: {at}" for at, name in enumerate(source.names)]
         check_unique(names)
-        selection = Selection(names, options, condition_column)
+        selection = Selection(names, options, condition_column, request)
         self._condition = selection.condition
-        wanted = range(len(names)) if every_column else selection.to_classify(want_times)
+        wanted = range(len(names)) if every_column else selection.to_classify()
 
         self._read = wanted if source.is_columnar and wanted else None
         self._rest: Iterator[Batch] | None = source.batches(self._read)
@@ -112,9 +117,15 @@ class OpenTable:
         self._is_small = len(self._start) == 1
         first = self._start[0]
         self.verdicts = classify(
-            source, first, self._survey, wanted, selection.labels, self._condition, want_times
+            source, first, self._survey, wanted, selection.labels, self._condition, request.for_lags
         )
+        self._codes: dict[int, Mapping[str, float]] = {}
+        self._choice = self._choose_keys(selection, first)
+        self.unit = [names[at] for at in self._choice.unit]
+        self.time = [names[at] for at in self._choice.time.positions] if self._choice.time else []
+        self._refuses_times = request.for_lags or request.time is not None
         self.reasons, self._notes = selection.leave_out(self.verdicts)
+        self._notes += on_rivals(self._choice, names)
         # A separator at the end of each line makes a column with no name and no values.
         self.padding = {at for at, verdict in self.verdicts.items() if verdict.kind == "padding"}
 
@@ -132,13 +143,35 @@ class OpenTable:
         self._codes = {position: found.code_of for position, found in levels.items()}
         self.conditions = [] if self._condition is None else [*self._codes.get(self._condition, ())]
 
-        self._times = None
-        stamps = sorted(at for at, verdict in self.verdicts.items() if verdict.kind == "timestamp")
-        if want_times and stamps:
-            from nocurl_core.tables.timestamps import TimeReader
+    def _choose_keys(self, selection: Selection, first: Batch) -> Choice:
+        def numbers(batch: Batch, position: int) -> Floats:
+            levels = verdicts.get(position, NUMBER).levels
+            if levels:
+                return labels.codes(batch, position, levels.code_of)
+            return self._values(batch, [position])[:, 0]
 
-            self._times = TimeReader(source, stamps, options.date_order, first, self._survey)
-        self.time_column = None if self._times is None else names[self._times.position]
+        verdicts = dict(self.verdicts)
+        offered = selection.offered_as_keys(verdicts)
+        if not (offered or selection.request.named):
+            return Choice([], None, [])
+        candidates = Candidates(
+            self.source, self.names, verdicts, offered, first, self._is_small,
+            self._options.date_order, self._survey, numbers,
+        )  # fmt: skip
+        choice = choose(candidates, selection.unit, selection.time, selection.request.for_lags)
+        kept = selection.labels | (selection.named or set())
+        self.verdicts |= as_keys(choice, candidates, bool(selection.unit), kept)
+        return choice
+
+    def keys(self, batches: int | None = None) -> Keys:
+        refuse = self._refuse if self._refuses_times else None
+        return read_keys(self._choice, islice(self._each_batch(), batches), refuse)
+
+    def _each_batch(self) -> Iterator[Batch]:
+        for batch in self._batches():
+            yield batch
+            if not self._is_small:
+                self._on_read(batch.fraction)
 
     @property
     def notes(self) -> list[Note]:
@@ -187,17 +220,11 @@ class OpenTable:
         if np.isinf(values).any():
             row, index = np.argwhere(np.isinf(values))[0]
             self._refuse(batch, above, row, self.positions[index], "a finite number")
-        conditions = times = None
+        conditions = None
         if self._condition is not None:
             codes = labels.codes(batch, self._condition, self._codes.get(self._condition, {}))
             conditions = np.nan_to_num(codes, nan=-1).astype(np.int64)
-        if self._times is not None:
-            times = self._times.read(batch, lambda at: self._values(batch, [at])[:, 0])
-            if np.isinf(times).any():
-                self._refuse(
-                    batch, above, int(np.isinf(times).argmax()), self._times.position, "a time"
-                )
-        return Chunk(values, conditions, times)
+        return Chunk(values, conditions)
 
     def _values(self, batch: Batch, positions: list[int]) -> Floats:
         if not self._codes and list(batch.slots) == positions:

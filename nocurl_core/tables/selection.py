@@ -5,6 +5,7 @@ from collections import defaultdict
 from nocurl_core.errors import DataError, ParameterError, suggest
 from nocurl_core.spec.notes import Note, listing
 from nocurl_core.spec.read_options import ReadOptions
+from nocurl_core.tables.keys.request import KeyRequest
 from nocurl_core.tables.kinds import MOST_LABELS, MOST_LEVELS, Verdict
 
 _REASONS = {
@@ -24,8 +25,14 @@ _REMEDIES = {
 class Selection:
     """The user's choice of columns, by position."""
 
-    def __init__(self, names: list[str], options: ReadOptions, condition: str | None) -> None:
-        self._names = names
+    def __init__(
+        self, names: list[str], options: ReadOptions, condition: str | None, request: KeyRequest
+    ) -> None:
+        self._names, self.request = names, request
+        self.unit, self.time = (
+            None if named is None else sorted(self._find(parameter, named))
+            for parameter, named in (("unit", request.unit), ("time", request.time))
+        )
         self.named = None if options.columns is None else self._find("columns", options.columns)
         self.excluded = self._find("exclude", options.exclude or [])
         self.labels = self._find("categorical", options.categorical or [])
@@ -44,11 +51,22 @@ class Selection:
                 )
         return {position_of[name] for name in wanted}
 
-    def to_classify(self, want_times: bool) -> list[int]:
-        """The condition and the chosen columns. A timestamp orders the rows even if not chosen."""
-        chosen = set(range(len(self._names))) if self.named is None or want_times else self.named
-        condition = set() if self.condition is None else {self.condition}
-        return sorted((chosen - self.excluded) | condition)
+    def to_classify(self) -> list[int]:
+        """The condition, the chosen columns, and those that may be the unit or the time."""
+        chosen = set(range(len(self._names)))
+        if self.named is not None and not self.request.for_lags:
+            chosen = self.named | {at for at in chosen if self.request.may_want(self._names[at])}
+        needed = {*(self.unit or ()), *(self.time or ())}
+        if self.condition is not None:
+            needed.add(self.condition)
+        return sorted((chosen - self.excluded) | needed)
+
+    def offered_as_keys(self, verdicts: dict[int, Verdict]) -> list[int]:
+        """The columns among which to look for a unit and a time. A plain array has none."""
+        is_numbered = all(name[-1].isdigit() for name in self._names)
+        if not self.request.looks or (is_numbered and not verdicts and not self.request.named):
+            return []
+        return [at for at in self.to_classify() if at not in self.excluded and at != self.condition]
 
     def leave_out(self, verdicts: dict[int, Verdict]) -> tuple[dict[int, str], list[Note]]:
         """The reason for each column that is not a variable, and notes on those not by choice."""

@@ -26,12 +26,24 @@ class Chunk(NamedTuple):
     values: (rows, variables), contiguous in either order. NaN is missing, nothing is infinite,
         and a category holds the index of its level.
     conditions: each row's index into `Table.conditions`, -1 if blank; None unless asked for.
-    times: each row's time in seconds, NaN if blank; None unless asked for and present.
     """
 
     values: Floats
     conditions: Ints | None = None
-    times: Floats | None = None
+
+
+class Keys(NamedTuple):
+    """Whose each of the first `rows` rows is, and when it was taken.
+
+    units: each row's index into `labels`, -1 if blank; None without a unit.
+    times: NaN if blank; None without a time. They are `in_seconds` since 1970, or a counter.
+    """
+
+    rows: int
+    units: Ints | None
+    labels: list[str]
+    times: Floats | None
+    in_seconds: bool
 
 
 class Table(Protocol):
@@ -40,7 +52,8 @@ class Table(Protocol):
     variables: list[Variable]
     left_out: list[str]
     conditions: list[str]
-    time_column: str | None
+    unit: list[str]
+    time: list[str]
 
     @property
     def notes(self) -> list[Note]:
@@ -49,4 +62,8 @@ class Table(Protocol):
 
     def chunks(self) -> Iterator[Chunk]:
         """All rows in order. Bad cells raise `DataError` when they are reached."""
+        ...
+
+    def keys(self, batches: int | None = None) -> Keys:
+        """What the columns `unit` and `time` say of all rows, or of those in the first batches."""
         ...

@@ -32,6 +32,16 @@ class TimeReader:
         self.position = next((at for at in positions if at not in clocks), positions[0])
         self._clock = clocks[0] if clocks and _is_date_only(first, self.position) else None
         self._order = order or self._find_order(first, survey)
+        self.positions = [self.position] if self._clock is None else [self.position, self._clock]
+
+    def is_in_seconds(self, first: Batch) -> bool:
+        """False for plain numbers, whose step has no known length."""
+        if self.position in first.texts:
+            return self._is_written(first)
+        is_typed = self._source.kinds.get(self.position) == "timestamp"
+        return is_typed or bool(
+            np.nanmax(_from_numbers(first.column(self.position)), initial=0) > 1e8
+        )
 
     def read(self, batch: Batch, numbers: Callable[[int], Floats]) -> Floats:
         """NaN where blank, and infinity where a cell is not a time."""

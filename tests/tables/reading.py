@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nocurl_core.spec.params import Params
 from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables.reader import open_table
 from nocurl_core.tables.table import Table
@@ -27,20 +28,19 @@ class Read(NamedTuple):
 
     @property
     def times(self):
-        return np.concatenate([chunk.times for chunk in self.chunks])
+        return self.table.keys().times
 
     @property
     def notes(self):
         return {note.code: note for note in self.table.notes}
 
 
-def read(data, *, limits=None, condition_column=None, want_times=False, **options):
+def read(data, *, limits=None, condition_column=None, **options):
     table = open_table(
         data,
-        ReadOptions(**options),
+        (Params if options.keys() & {"unit", "time", "lags"} else ReadOptions)(**options),
         limits=limits,
         condition_column=condition_column,
-        want_times=want_times,
     )
     return Read(table, list(table.chunks()))
 

@@ -47,7 +47,7 @@ def forms(name, column, folder):
 @pytest.mark.parametrize("zone", ["+05:30", "Asia/Kathmandu", "No/Such_Zone"])
 def test_a_time_in_any_zone_is_read(zone, tmp_path):
     for data in forms("when", pa.array([60, 120, 180], pa.timestamp("s", zone)), tmp_path):
-        assert read(data, want_times=True).times.tolist() == [60, 120, 180]
+        assert read(data, lags=1).times.tolist() == [60, 120, 180]
 
 
 @pytest.mark.parametrize("name", NUMBERS)

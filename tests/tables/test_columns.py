@@ -121,7 +121,7 @@ def test_the_condition_is_not_a_variable(beside_noise):
 def test_the_callers_frame_is_unchanged():
     frame = pd.DataFrame({"a": [" 1", "NA"], "b": [1.5, None]}, pd.date_range("2026", periods=2))
     before = frame.copy()
-    read(frame, want_times=True, categorical=["b"])
+    read(frame, lags=1, categorical=["b"])
     pd.testing.assert_frame_equal(frame, before)
 
 

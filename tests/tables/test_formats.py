@@ -190,7 +190,7 @@ def workbook(tmp_path):
 
 
 def test_the_first_sheet_with_a_table_is_read(workbook):
-    found = read(workbook, want_times=True)
+    found = read(workbook, lags=1)
     assert found.names == ["North", "v1.0"]
     assert "'South'" in found.notes["sheet"].message
     assert np.isnan(found.values).sum() == 1

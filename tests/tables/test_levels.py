@@ -114,7 +114,7 @@ POLARS = pl.DataFrame({"stage": STAGES}, {"stage": pl.Enum(ORDER)})
 
 
 def uploaded(frame, path):
-    with open_upload(frame, keep_time_index=False) as (_, file):
+    with open_upload(frame, {}) as (_, file):
         file.seek(0)
         path.write_bytes(file.read())
 

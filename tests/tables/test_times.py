@@ -40,14 +40,14 @@ def table(times, name="when"):
     ],
 )
 def test_written_times(times, style):
-    found = read(table(times.strftime(style)), want_times=True)
-    assert (found.names, found.table.time_column) == (["y"], "when")
+    found = read(table(times.strftime(style)), lags=1)
+    assert (found.names, found.table.time) == (["y"], ["when"])
     assert np.array_equal(found.times, seconds(times))
 
 
 def test_an_offset_is_applied():
     times = ["2026-03-29T01:30:00+01:00", "2026-03-29T03:30:00+02:00", "2026-03-28 23:00-03:30"]
-    assert np.diff(read(table(times), want_times=True).times).tolist() == [3600, 3600]
+    assert np.diff(read(table(times), lags=1).times).tolist() == [3600, 3600]
 
 
 @pytest.mark.parametrize(
@@ -62,35 +62,35 @@ def test_an_offset_is_applied():
     ],
 )
 def test_typed_and_numeric_times(data):
-    assert np.array_equal(read(data, want_times=True).times, seconds(DAYS))
+    assert np.array_equal(read(data, lags=1).times, seconds(DAYS))
 
 
 def test_a_date_and_a_time_of_day_are_added():
     data = {"clock": list(HOURS.strftime("%H:%M"))} | table(HOURS.strftime("%Y-%m-%d"))
-    assert np.array_equal(read(data, want_times=True).times, seconds(HOURS))
+    assert np.array_equal(read(data, lags=1).times, seconds(HOURS))
 
 
 def test_doubtful_dates_matter_only_when_times_are_wanted():
     data = table(["01/02/2026", "02/02/2026", "07/02/2026", "03/04/2026"])
-    assert read(data).chunks[0].times is None
+    assert read(data, time="auto").times is None
     with pytest.raises(DataError, match="date_order"):
-        read(data, want_times=True)
-    assert np.diff(read(data, want_times=True, date_order="day-first").times)[0] == 86400
+        read(data, lags=1)
+    assert np.diff(read(data, lags=1, date_order="day-first").times)[0] == 86400
 
 
 def test_a_late_date_settles_the_order(small_batches):
     times = pd.date_range("2026-03-01", periods=4000, freq="5min")
-    found = read(table(times.strftime("%m/%d/%Y %H:%M")), want_times=True)
+    found = read(table(times.strftime("%m/%d/%Y %H:%M")), lags=1)
     assert np.array_equal(found.times, seconds(times))
 
 
 def test_blank_and_bad_times():
     times = list(DAYS.strftime("%Y-%m-%d"))
-    assert np.isnan(read(table([*times, None, "NA"]), want_times=True).times[-2:]).all()
+    assert np.isnan(read(table([*times, None, "NA"]), lags=1).times[-2:]).all()
     with pytest.raises(DataError, match="'2026-02-30' in row 41"):
-        read(table([*times, "2026-02-30"]), want_times=True)
+        read(table([*times, "2026-02-30"]), lags=1).table.keys()
 
 
 def test_an_excluded_timestamp_gives_no_times():
-    assert read(table(DAYS), want_times=True, exclude=["when"]).table.time_column is None
-    assert read(table(DAYS), want_times=True, columns=["y"]).table.time_column == "when"
+    assert read(table(DAYS), lags=1, exclude=["when"]).table.time == []
+    assert read(table(DAYS), lags=1, columns=["y"]).table.time == ["when"]

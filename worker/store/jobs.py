@@ -61,7 +61,11 @@ def _record(kind: type[Record], row: RowMapping) -> Record:
 
 def _cost(submission: Submission) -> float | None:
     params = submission.params
-    fits = max(1, params.effort) * (1 + params.bootstrap) * (1 + params.lags)
+    fits = (
+        max(1, params.effort)
+        * (1 + params.bootstrap)
+        * (2 if params.lags == "auto" else 1 + params.lags)
+    )
     seconds = min(submission.dataset.bytes * fits / _BYTES_A_SECOND, params.time_limit or math.inf)
     return seconds if seconds <= _SMALL_SECONDS else None
 

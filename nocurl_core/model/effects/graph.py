@@ -124,7 +124,7 @@ class CausalGraph:
 
 def _links(result: ResultData) -> Iterator[tuple[str, str, _Link]]:
     scales = result.diagnostics.get("scales", {})
-    lags = result.params.get("lags", 0)
+    lags = result.lags
     times = dict(zip(result.nodes, split_lags(result.nodes, lags), strict=True))
     resampled = result.resampled_weights or [None] * len(result.edges)
     for edge, resamples in zip(result.edges, resampled, strict=True):

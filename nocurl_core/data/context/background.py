@@ -1,0 +1,116 @@
+"""Take units, patterns and the past out of the features of any basis.
+
+A regression on what remains equals one that has them all as further terms (Frisch and Waugh 1933).
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from nocurl_core.data.basis import Basis
+from nocurl_core.data.context import memory, nickell
+from nocurl_core.data.context.blanks import free_of
+from nocurl_core.data.context.patterns import stacked
+from nocurl_core.data.context.plan import Plan
+from nocurl_core.data.context.projection import Projection
+from nocurl_core.data.context.series import Series
+from nocurl_core.data.rows import Block
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
+
+# Rows set by force have another background, and count only where no other row can say.
+_FORCED_WEIGHT = 1e-3
+# A feature of which less remains is explained entirely, and the rest is rounding.
+_NOTHING = 1e-10
+_ROWS_PER_CURVED_PAST = 6
+
+
+class Background:
+    """For the `rows` of a series that are explained. A block's numbers are places among those."""
+
+    def __init__(self, series: Series, plan: Plan, rows: Ints) -> None:
+        self.series, self.plan, self.rows = series, plan, rows
+        self._weights = np.where(series.is_observed[rows], 1.0, _FORCED_WEIGHT)
+        self._groups = plan.groups(series.timeline, rows, self._weights)
+        self._last: tuple[Basis, Floats, float] | None = None
+
+    def remover(self, basis: Basis) -> Callable[[Block], Floats]:
+        features = self._fitted(basis)[0]
+
+        def take(block: Block) -> Floats:
+            first, count = int(block.numbers[0]), len(block.numbers)
+            if block.numbers[-1] - first + 1 == count:
+                return np.ascontiguousarray(features[:, first : first + count])
+            return features.take(block.numbers, axis=1)
+
+        return take
+
+    def share(self, basis: Basis) -> float:
+        return self._fitted(basis)[1]
+
+    def _fitted(self, basis: Basis) -> tuple[Floats, float]:
+        last = self._last
+        if last is None or last[0] is not basis:
+            self._last = None
+            last = self._last = basis, *self._fit(basis)
+        return last[1:]
+
+    def _fit(self, basis: Basis) -> tuple[Floats, float]:
+        plan, d = self.plan, len(self.series.values)
+        features = basis.expand(self.series.lagged(self.rows, plan.lags))
+        nodes = basis.node_of_column
+        is_blank = np.isnan(features)
+        means, variances = np.zeros((2, len(features)))
+        for at, line in enumerate(features):
+            if len(known := line[~is_blank[at]]):
+                means[at], variances[at] = known.mean(), known.var()
+        is_told = (plan.in_calendar & ~plan.in_moments)[nodes % d] & (nodes < d)
+        told = np.nan_to_num(features[is_told] - means[is_told, None])
+        projection = self._projection(basis, told)
+        coefficients = free_of(projection, features, is_blank)
+        # A column that tells the calendar keeps what it explains, as the cause of it.
+        if len(told):
+            features += coefficients[:, : len(told)] @ projection.regressors[: len(told)]
+        is_gone = np.einsum("ij,ij->i", features, features) < _NOTHING * variances * len(self.rows)
+        features[is_gone | (plan.is_fixed[nodes % d] & ~is_told)] = 0
+        if plan.lags and plan.levels:
+            self._unbias(features, int(basis.start[d]))
+        features += means[:, None]
+        features[is_blank] = np.nan
+        rows, in_units = len(self.rows), sum(each.count for each in self._groups[:1])
+        share = (rows - projection.rank + in_units) / rows
+        return features, max(share * min(1 - (in_units - 1) / rows, 1 / plan.inflation), 1 / rows)
+
+    def _projection(self, basis: Basis, told: Floats) -> Projection:
+        plan, timeline = self.plan, self.series.timeline
+        patterns = [] if plan.shocks else plan.patterns
+        in_time = stacked(patterns, timeline.times[self.rows], timeline.pace.step)
+        if len(told):
+            Projection(self._groups, told.copy(), self._weights).remove(in_time)
+        regressors = [told, in_time, *self._past, self._curved_past(basis)]
+        return Projection(self._groups, np.vstack(regressors), self._weights)
+
+    @cached_property
+    def _past(self) -> list[Floats]:
+        plan, series = self.plan, self.series
+        lines = series.lines[plan.is_recalled[series.nodes]] if plan.depths else np.empty(0)
+        return [
+            memory.summary(lines, series.timeline, self.rows, plan.lags, depth)
+            for depth in plan.depths
+        ]
+
+    def _curved_past(self, basis: Basis) -> Floats:
+        """The last disturbance of a curved equation is told by the curves of the row before."""
+        plan, d = self.plan, len(self.series.values)
+        is_curved: Bools = np.arange(basis.size) >= basis.start[d * (plan.lags + 1)]
+        is_curved &= plan.is_recalled[basis.node_of_column % d]
+        if not (plan.depths and 0 < is_curved.sum() < len(self.rows) / _ROWS_PER_CURVED_PAST):
+            return np.empty((0, len(self.rows)))
+        before = basis.expand(self.series.lagged(self.rows - 1, plan.lags))[is_curved]
+        return np.nan_to_num(before - np.nanmean(before, axis=1, keepdims=True))
+
+    def _unbias(self, features: Floats, width: int) -> None:
+        in_units = self._groups[: len(self._groups) - self.plan.shocks]
+        straight = features[: width * (self.plan.lags + 1)]
+        change = nickell.correction(straight, width, nickell.overlaps(in_units))
+        straight[:width] += change @ straight[width:]

@@ -1,0 +1,68 @@
+"""Columns that the unit or the time fixes, such as a patient's sex or a flag for weekends."""
+
+import numpy as np
+
+from nocurl_core.data.context.timeline import DAY, Timeline, days
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.spec.context import Pattern
+
+# A clerk's slip does not make a trait vary.
+_SLIPS = 0.002
+
+
+def is_constant_in(values: Floats, groups: Ints) -> Bools:
+    """For each line of `values`, whether it is the same within each group, but not overall."""
+    order = np.argsort(groups, kind="stable")
+    found = np.zeros(len(values), bool)
+    for node, line in enumerate(values):
+        known = order[~np.isnan(line[order])]
+        is_within, changes = np.diff(groups[known]) == 0, np.diff(line[known]) != 0
+        # A rare event seldom changes anywhere, so it is judged against changes between groups.
+        between = changes[~is_within].mean() if (~is_within).any() else 0.0
+        found[node] = between > 0 and changes[is_within].sum() <= _SLIPS * between * is_within.sum()
+        # One switch in a long run of rows is few changes too, yet parts the group in earnest.
+        found[node] &= _varies_between(line[known], groups[known])
+    return found
+
+
+def _varies_between(line: Floats, groups: Ints) -> bool:
+    if not len(line):
+        return False
+    z = (line - line[0]) / max(np.abs(line - line[0]).max(), 1e-300)
+    means = np.bincount(groups, z) / np.maximum(np.bincount(groups), 1)
+    return bool(np.var(z - means[groups]) < 0.01 * np.var(z))
+
+
+def is_calendar(values: Floats, timeline: Timeline, patterns: list[Pattern]) -> Bools:
+    """The lines that merely tell the place in one of the `patterns`: a weekday, or an age."""
+    found = np.zeros(len(values), bool)
+    times = timeline.times
+    for pattern in patterns:
+        if pattern.shape == "trend":
+            found |= _counts_time(values, timeline)
+            continue
+        if pattern.shape == "weekly":
+            place = days(times, timeline.pace.step) % 7
+        elif pattern.shape == "yearly":
+            dates = (times // DAY).astype("M8[D]")
+            months = dates.astype("M8[M]")
+            place = months.astype(np.int64) % 12 * 31 + (dates - months).astype(np.int64)
+        else:
+            place = np.unique((times % pattern.length).round(), return_inverse=True)[1]
+        if len(np.unique(place)) < len(place) / 1.5:
+            found |= is_constant_in(values, place)
+    return found
+
+
+def _counts_time(values: Floats, timeline: Timeline) -> Bools:
+    """Within units, a straight line in time, but for rounding to whole numbers."""
+    found = np.zeros(len(values), bool)
+    for node, line in enumerate(values):
+        is_known = ~np.isnan(line)
+        units, pair = timeline.units[is_known], np.stack([line, timeline.times])[:, is_known]
+        sizes = np.maximum(np.bincount(units), 1)
+        x, t = (each - (np.bincount(units, each) / sizes)[units] for each in pair)
+        off = x - t * (x @ t) / (t @ t)
+        is_rounded = (pair[0] % 1 == 0).all() and np.abs(off).max(initial=0) < 1
+        found[node] = off @ off < (0.15 if is_rounded else 1e-8) * (x @ x)
+    return found

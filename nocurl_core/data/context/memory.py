@@ -1,0 +1,34 @@
+"""Sum up the rows before each row, from which a slowly fading disturbance can be foreseen."""
+
+import numpy as np
+
+from nocurl_core.data.context.timeline import GRID_GAP, Timeline
+from nocurl_core.numerics.arrays import Floats, Ints
+
+# Each window's first and last row, counted back. The distant past needs less detail.
+_WINDOWS = ((1, 1), (2, 2), (3, 4), (5, 8), (9, 16), (17, 32))
+_POWERS_OF_THE_WAIT = 2
+
+
+def depths(timeline: Timeline) -> list[tuple[int, int, int]]:
+    """The summaries in the order in which they are tried, as (first, last, power).
+
+    Where rows come at uneven times, how much of the last row remains depends on the wait.
+    """
+    powers = _POWERS_OF_THE_WAIT if timeline.pace.gap > GRID_GAP else 0
+    waits = [(1, 1, power) for power in range(powers + 1)]
+    return waits + [(first, last, 0) for first, last in _WINDOWS[1:]]
+
+
+def summary(
+    lines: Floats, timeline: Timeline, rows: Ints, lags: int, depth: tuple[int, int, int]
+) -> Floats:
+    """The mean of `lines` over a window behind the `lags` of each of `rows`, as far as it goes."""
+    first, last, power = depth
+    past = timeline.past[rows]
+    total = lines[:, rows - np.minimum(lags + first, past)]
+    for back in range(first + 1, last + 1):
+        total += lines[:, rows - np.minimum(lags + back, past)]
+    if power:
+        total *= (1 / (1 + timeline.steps[rows]) - 0.5) ** power
+    return total / (last - first + 1)

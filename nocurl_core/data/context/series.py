@@ -1,0 +1,71 @@
+"""A table's rows in memory, in the order of a timeline."""
+
+from collections.abc import Iterable
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from nocurl_core.data.basis import Basis
+from nocurl_core.data.context.timeline import Timeline
+from nocurl_core.data.rows import Block, Rows
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
+
+
+class Series:
+    """values: (nodes, rows). is_observed: the rows in which nothing was set by force.
+
+    Rows that `blocks` does not have, or that hold no value, become gaps in the timeline.
+    """
+
+    def __init__(self, rows: Rows, basis: Basis, blocks: Iterable[Block], timeline: Timeline):
+        self.basis, last = basis, int(timeline.numbers.max(initial=-1))
+        place = np.full(last + 2, -1)
+        place[timeline.numbers] = np.arange(len(timeline.numbers))
+        values = np.full((len(rows.columns), len(timeline.numbers)), np.nan)
+        conditions = np.full(len(timeline.numbers), -1)
+        for block in blocks:
+            places = place[np.minimum(block.numbers, last + 1)]
+            wanted = np.flatnonzero(places >= 0)
+            values[:, places[wanted]] = block.values[:, wanted]
+            conditions[places[wanted]] = block.conditions[wanted]
+            if block.numbers.max(initial=-1) >= last:
+                break
+        if (is_blank := np.isnan(values).all(axis=0)).any():
+            timeline = timeline.keep(~is_blank)
+            values, conditions = values[:, ~is_blank], conditions[~is_blank]
+        self.timeline, self.values, self.conditions = timeline, values, conditions
+        is_observed = ~rows.forced.any(axis=1)[conditions]
+        # With hardly any such rows, the others are all there is to go by.
+        self.is_observed: Bools = is_observed | (is_observed.mean() < 0.1)
+        self.nodes: Ints = basis.node_of_column
+
+    @cached_property
+    def lines(self) -> Floats:
+        """The features of `basis`. A blank has its unit's mean."""
+        lines = self.basis.expand(self.values)
+        units = self.timeline.units
+        for line in lines:
+            if (is_blank := np.isnan(line)).any():
+                line[is_blank] = _unit_means(line, is_blank, units)[units[is_blank]]
+        return lines
+
+    def part(self, is_kept: Bools) -> "Series":
+        if is_kept.all():
+            return self
+        part = copy(self)
+        vars(part).pop("lines", None)
+        part.timeline, part.values = self.timeline.keep(is_kept), self.values[:, is_kept]
+        part.conditions, part.is_observed = self.conditions[is_kept], self.is_observed[is_kept]
+        return part
+
+    def lagged(self, rows: Ints, lags: int) -> Floats:
+        """The values of `rows`, and below them those of each row before."""
+        return np.concatenate([self.values[:, rows - lag] for lag in range(lags + 1)])
+
+
+def _unit_means(line: Floats, is_blank: Bools, units: Ints) -> Floats:
+    known = np.where(is_blank, 0, line)
+    counts = np.bincount(units, ~is_blank)
+    overall = known.sum() / max(counts.sum(), 1)
+    return np.where(counts > 0, np.bincount(units, known) / np.maximum(counts, 1), overall)

@@ -1,0 +1,1 @@
+"""The columns that say whose row it is and when it was taken."""
