@@ -10,7 +10,7 @@ from benchmarks.methods import nocurl
 from benchmarks.report import Table
 from benchmarks.trials import try_methods
 from nocurl_core.discover.descent.problem import Graph
-from nocurl_core.discover.refined import fit, pricing
+from nocurl_core.discover.refined import fit, penalties
 
 
 def phases(setup):
@@ -19,10 +19,8 @@ def phases(setup):
         _patched(
             nocurl("a random order in place of the prediction"), fit, starting_graph=_random_start
         ),
-        _patched(nocurl("descent without perturbation", effort=0), fit, PILOT_KICKS=0),
-        _patched(
-            nocurl("one fixed price for an edge"), pricing, adapted_tariff=lambda strict, *_: strict
-        ),
+        _patched(nocurl("descent without perturbation", effort=0), fit, PILOT_PERSISTENCE=0),
+        _patched(nocurl("one fixed penalty"), penalties.Charges, adapted=lambda strict, *_: strict),
         nocurl('model="linear"', model="linear"),
         nocurl("effort=0", effort=0),
         nocurl("effort=4", effort=4),

@@ -77,6 +77,14 @@ def splines_of(x: Floats) -> Splines | None:
     return Splines(grid, np.linalg.solve(np.linalg.cholesky(gram), table)[2:])
 
 
+class Product(NamedTuple):
+    """Each own feature of one node times each of another, both less their `centres`."""
+
+    owner: int
+    partner: int
+    centres: tuple[Floats, Floats]
+
+
 @hot_kernel
 def _draw_lines(values: Floats, centre: Floats, scale: Floats, start: Ints, out: Floats) -> None:
     for node in range(len(values)):
@@ -97,7 +105,9 @@ class Basis:
         centre: Floats,
         scale: Floats,
         splines: Mapping[int, Splines] = {},
+        products: Sequence[Product] = (),
     ) -> None:
+        self.products = products
         self.columns, self.centre, self.scale, self.splines = columns, centre, scale, splines
         self.is_unused = np.array([column.is_unused for column in columns])
         self.is_category = np.array([column.kind == "category" for column in columns])
@@ -113,9 +123,10 @@ class Basis:
                 if low < len(table):
                     widths.append(min(high, len(table)) - low)
                     owner.append(node)
+        widths += [widths[each.owner] * widths[each.partner] for each in products]
         self.start: Ints = np.concatenate([[0], np.cumsum(widths)])
-        self.owner: Ints = np.array(owner)
-        self.partner: Ints = self.owner.copy()
+        self.owner: Ints = np.array(owner + [each.owner for each in products])
+        self.partner: Ints = np.array(owner + [each.partner for each in products])
         self.size = int(self.start[-1])
         if self.size**2 > MOST_ENTRIES:
             raise LimitError(
@@ -139,16 +150,24 @@ class Basis:
         return self._logged == other._logged and np.array_equal(self.is_category, other.is_category)
 
     @property
+    def term_of_feature(self) -> Ints:
+        return np.repeat(np.arange(len(self.owner)), np.diff(self.start))
+
+    @property
     def node_of_column(self) -> Ints:
-        return np.repeat(self.owner, np.diff(self.start))
+        return self.owner[self.term_of_feature]
 
     @property
     def units(self) -> Floats:
         """What 1 in each node's first column is in the data's units."""
         return np.where(self.is_category, 1.0, self.scale)
 
-    def with_splines(self, splines: Mapping[int, Splines]) -> "Basis":
-        return Basis(self.columns, self.centre, self.scale, splines)
+    def with_terms(self, splines: Mapping[int, Splines], products: Sequence[Product]) -> "Basis":
+        return Basis(self.columns, self.centre, self.scale, splines, products)
+
+    def own(self, term: int) -> slice:
+        """The features of a term. Those of a node's own term are its line, or its indicators."""
+        return slice(self.start[term], self.start[term + 1])
 
     def columns_of(self, node: int) -> Ints:
         """The node's own columns, then those of its splines."""
@@ -164,7 +183,8 @@ class Basis:
             codes = self.columns[node].codes
             levels = np.array(codes[1:] or [np.inf])
             return np.where(np.isnan(x), np.nan, x == levels[:, None])
-        line = (to_scale(x, self.columns[node].scale)[None] - self.centre[node]) / self.scale[node]
+        x = to_scale(x, self.columns[node].scale)
+        line = (x[None] - self.centre[node]) / self.scale[node]
         return np.concatenate([line, self.splines[node].at(x)]) if node in self.splines else line
 
     def expand(self, values: Floats) -> Floats:
@@ -176,6 +196,12 @@ class Basis:
         )
         for node in {*np.flatnonzero(self.is_category).tolist(), *self._logged, *self.splines}:
             features[self.columns_of(node)] = self.expand_node(node, values[node])
+        for term, (owner, partner, centres) in enumerate(
+            self.products, len(self.owner) - len(self.products)
+        ):
+            first = features[self.own(owner)] - centres[0][:, None]
+            second = features[self.own(partner)] - centres[1][:, None]
+            features[self.own(term)] = (first[:, None] * second).reshape(-1, values.shape[1])
         if self.is_unused.any():
             features[self.is_unused[self.node_of_column]] = 0
         return features

@@ -9,9 +9,10 @@ import numpy as np
 from nocurl_core.data.basis import MOST_ENTRIES, Basis
 from nocurl_core.data.covariance import Estimate, Weighting, estimate, estimate_with_gaps
 from nocurl_core.data.describe import Description
+from nocurl_core.data.profile import standard_scores
 from nocurl_core.data.rows import Block
 from nocurl_core.errors import LimitError
-from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 
 
 class Moments(NamedTuple):
@@ -73,6 +74,16 @@ class Dataset:
         """The nodes in play that are not categories."""
         return np.asarray(~(self.is_unused | self.basis.is_category))
 
+    @cached_property
+    def is_plain(self) -> Bools:
+        """The numbers that vary freely on their own scale, so that their noise has a shape."""
+        return np.array(
+            [
+                not (c.levels or c.scale or c.is_unused or c.kind == "mostly_zero")
+                for c in self.columns
+            ]
+        )
+
     @property
     def clusters(self) -> Ints | None:
         """The unit or run of time of each row of the sample; None if rows are independent."""
@@ -83,10 +94,10 @@ class Dataset:
         """Whether the table has more rows than its sample."""
         return len(self.sample.numbers) < self.rows
 
-    def z_scores(self) -> Floats:
+    @cached_property
+    def z_scores(self) -> Singles:
         """The sample's features, standardised, with 0 where a value is missing."""
-        z = self.features(self.basis) - self.moments.mean[:, None]
-        return np.nan_to_num(z / self.moments.deviation[:, None], copy=False)
+        return standard_scores(self.features(self.basis))
 
     @cached_property
     def is_selective(self) -> Bools:
@@ -94,7 +105,7 @@ class Dataset:
         is_selective = np.zeros(len(self.names), bool)
         if self._has_gaps:
             nodes = np.flatnonzero(~self.is_unused & (self.observed < 0.98))
-            z, is_gap = self.z_scores(), np.isnan(self.sample.values[nodes])
+            z, is_gap = self.z_scores, np.isnan(self.sample.values[nodes])
             is_selective[nodes] = ((is_gap @ z.T) ** 2).max(axis=1) > 30 * is_gap.sum(axis=1)
         return is_selective
 

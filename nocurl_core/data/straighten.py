@@ -70,7 +70,7 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
     z = raw.copy()
     z[nodes] = standard_scores(np.log(distances + _OFFSETS[_FIRST_TRY]))
     neighbours = _nearest(z, nodes)
-    choice, best, plain = np.zeros(len(nodes), np.int64), np.zeros(len(nodes)), np.zeros(len(nodes))
+    choice, (best, plain, alone) = np.zeros(len(nodes), np.int64), np.zeros((3, len(nodes)))
     # Each round judges all columns against the last round's, so that their order changes nothing.
     for is_last in (False, True):
         before = z.copy()
@@ -84,9 +84,11 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
                 candidates[shares.argmax()],
             )
             if is_last:
-                plain[at] = _explained(raw[node, None], raw[near])[0]
+                plain[at], alone[at] = _explained(raw[node, None], raw[near])[0], shares[-1]
     is_usual = best.sum() > (1 + _GAIN_IN_COMPANY) * plain.sum() + len(nodes) * 10 / z.shape[1]
-    is_better = 1 - best < (1 - (0 if is_usual else _GAIN_ALONE)) * (1 - plain)
+    is_better = 1 - best < (1 - (0 if is_usual else _GAIN_ALONE)) * (
+        1 - np.maximum(plain, alone * (not is_usual))
+    )
     spans: Floats = np.append(_OFFSETS, 0)[choice] * usual * is_better
     return spans
 

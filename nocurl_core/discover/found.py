@@ -13,7 +13,7 @@ from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.hidden.given import GivenCauses, moments_given
 from nocurl_core.discover.hidden.loadings import Equations, Hidden
 from nocurl_core.discover.paper.fit import PaperFit, fit_paper
-from nocurl_core.discover.refined.fit import RESAMPLE_KICKS, refine
+from nocurl_core.discover.refined.fit import RESAMPLE_PERSISTENCE, finish, refine
 from nocurl_core.discover.refined.orient import by_structure, orient
 from nocurl_core.graph.equivalence import Pair, open_edges
 from nocurl_core.numerics.arrays import Floats
@@ -56,21 +56,27 @@ def search_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -
     equations = Equations(widespread, scoring.basis, main.graph, moments)
 
     def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
-        kicks, seed = RESAMPLE_KICKS * params.effort, [params.seed, 2, number]
+        persistence, seed = RESAMPLE_PERSISTENCE * params.effort, [params.seed, 2, number]
         again = widespread.again(moments, seed, clock.is_over)
         moments = moments_given(again.joint.posterior, moments)
-        own, start = scoring, main.graph
+        own, start = scoring, scoring.audible(main.graph)
         if widespread.joint.causes:
             own, start = scoring._replace(rule=again.rule), again.graph
-        graph = descend(own.problem(moments, weights), start, kicks, seed, clock.is_over).graph
+        graph = descend(
+            own.problem(moments, weights), start, persistence, seed, clock.is_over
+        ).graph
+        graph = finish(own, moments, graph, clock.is_over)
         # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
-        found = orient(own, moments, graph, weights) if main.by_shape else by_structure(own, graph)
+        if main.by_shape:
+            found = orient(own, moments, graph, weights)
+        else:
+            found = by_structure(own, moments, graph)
         return Structure(found.edges, found.open, widespread.found_in(again).tolist())
 
     diagnostics = {
         "score": score,
-        "model": "additive" if scoring.basis.splines else "linear",
-        "edge_price": scoring.penalties.usual,
+        "model": "additive" if len(scoring.basis.owner) > len(rule) else "linear",
+        "edge_price": scoring.charges.usual,
         "oriented_by_shape": main.by_shape,
         "converged": converged,
     }

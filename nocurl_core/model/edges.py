@@ -53,7 +53,13 @@ class EdgeWriter:
                 imposed=is_imposed[at] or None,
                 slope=slope if is_curved[at] else None,
             )
-            if self._is_single[child] and (is_curved[at] or basis.is_category[parent]):
+            span = slice(regression.begin[at], regression.begin[at + 1])
+            is_own = np.isin(regression.columns[span], basis.columns_of(parent)).all()
+            if (
+                self._is_single[child]
+                and is_own
+                and ((parent in basis.splines and is_curved[at]) or basis.is_category[parent])
+            ):
                 span = slice(regression.begin[at], regression.begin[at + 1])
                 edge.curve = self._curve(parent, regression.columns[span], coefficients[span])
             edge.sign = sign_of(edge.weight, edge.curve)

@@ -20,7 +20,7 @@ from nocurl_core.discover.descent.problem import (
 from nocurl_core.discover.descent.regression import regress
 from nocurl_core.discover.descent.score import evaluate
 from nocurl_core.discover.descent.search import descend
-from nocurl_core.discover.refined.fit import KICKS
+from nocurl_core.discover.refined.fit import PERSISTENCE
 from nocurl_core.simulate import linear_problem
 
 ROWS, PRICE = 300, 9.0
@@ -101,7 +101,9 @@ def searched(problem, kicks):
 def test_the_descent_finds_the_optimum_of_exhaustive_search():
     """A local search has no guarantee; this one misses about one problem in a hundred, narrowly."""
     problems = [linear(4 + seed % 4, seed) for seed in range(100)]
-    gaps = np.array([searched(problem, KICKS).score - best_score(problem) for problem in problems])
+    gaps = np.array(
+        [searched(problem, PERSISTENCE).score - best_score(problem) for problem in problems]
+    )
     assert np.count_nonzero(np.abs(gaps) > 1e-5) <= 2
     assert -1e-5 < gaps.min() <= gaps.max() < PRICE
 
@@ -147,7 +149,7 @@ def with_products(seed):
 def test_products_reach_the_optimum_of_exhaustive_search():
     gaps = []
     for problem in map(with_products, range(40)):
-        graph, score, _ = searched(problem, KICKS)
+        graph, score, _ = searched(problem, PERSISTENCE)
         parents, children = graph.pairs(problem.owner, problem.partner)
         assert (np.argsort(graph.order)[parents] < np.argsort(graph.order)[children]).all()
         gaps.append(score - best_score(problem))
@@ -157,11 +159,11 @@ def test_products_reach_the_optimum_of_exhaustive_search():
 
 def test_a_product_needs_both_of_its_parents_allowed():
     problem = with_products(0)
-    graph = searched(problem, KICKS).graph
+    graph = searched(problem, PERSISTENCE).graph
     at = np.argmax(graph.terms >= 5)
     child, partner = graph.children[at], problem.partner[graph.terms[at]]
     problem.rule[child, partner] = FORBIDDEN
-    assert partner not in parents_of(problem, searched(problem, KICKS).graph.terms_of(child))
+    assert partner not in parents_of(problem, searched(problem, PERSISTENCE).graph.terms_of(child))
 
 
 def test_each_edge_of_a_product_is_worth_all_that_involves_its_parent():
@@ -187,7 +189,7 @@ def test_an_exact_formula_is_a_sound_family_and_a_sound_parent(seed, start):
     problem = problem_of(S, [1] * 5, [*range(5)])
     problem.rule[2] = REQUIRED, REQUIRED, FORBIDDEN, FORBIDDEN, FORBIDDEN
     first = Graph.of(np.arange(5), np.array([0, 1, *start]), np.array([2, 2] + [4] * len(start)))
-    graph, score, _ = descend(problem, first, KICKS, [0], lambda _: False)
+    graph, score, _ = descend(problem, first, PERSISTENCE, [0], lambda _: False)
     assert np.isfinite(score)
     assert set(graph.terms_of(2)) == {0, 1}
     assert not any({0, 1, 2} <= set(graph.terms_of(node)) for node in range(5))

@@ -1,53 +1,74 @@
 """Decide which variables need curves, from what a straight model leaves unexplained."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nocurl_core.data.basis import MOST_SPLINES, Splines, splines_of
+from nocurl_core.data.scales import to_scale
 from nocurl_core.discover.descent.noise import standardise
 from nocurl_core.discover.descent.problem import FORBIDDEN, Graph
 from nocurl_core.discover.descent.regression import Regression
-from nocurl_core.discover.refined.residuals import Residuals, Singles
+from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
-from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
-# Above the price of an edge, as a false alarm costs time and there are four tests a pair.
-_MARGIN = 8.0
 # Where this share of the variables bends, the others probably do too.
 _WIDESPREAD = 0.25
-_MOST_CURVED_COLUMNS = 4000
+# Of z² a row. Columns with a yes/no parent in common bend against each other by less.
+_ESSENTIAL_SHARE = 0.02
 
 
-def choose_splines(
-    scoring: Scoring, left: Residuals, graph: Graph, every: bool
-) -> dict[int, Splines]:
-    """Splines for every number, or for those that show a curve beyond the straight `graph`."""
+class Curves(NamedTuple):
+    """`essential` are the nodes with a curve for which no line stands in, such as a U."""
+
+    splines: dict[int, Splines]
+    essential: set[int]
+
+
+def choose_curves(scoring: Scoring, left: Residuals, graph: Graph, room: int | None) -> Curves:
+    """Splines for the numbers that show a curve beyond the straight `graph`, the essential first.
+
+    They have at most `room` features. With no `room`, every number gets them.
+    """
     dataset = scoring.dataset
-    nodes = np.flatnonzero(dataset.is_number)
-    if not every:
+    nodes = np.flatnonzero(dataset.is_number & [len(c.levels or "") != 2 for c in dataset.columns])
+    essential = set(nodes.tolist())
+    if room is not None:
         nodes = nodes[~dataset.is_selective[nodes]]
-        evidence = _bending(scoring, left, graph, nodes)
+        evidence, essential = _bending(scoring, left, graph, nodes)
         nodes = nodes[np.argsort(-evidence[nodes], kind="stable")]
-        if np.count_nonzero(evidence) < _WIDESPREAD * len(nodes):
+        if np.count_nonzero(evidence) < _WIDESPREAD * len(evidence[~dataset.is_unused]):
             nodes = nodes[evidence[nodes] > 0]
-        nodes = np.sort(nodes[: _MOST_CURVED_COLUMNS // MOST_SPLINES])
-    return {int(node): w for node in nodes if (w := splines_of(dataset.sample.values[node]))}
+        nodes = nodes[: max(room, 0) // MOST_SPLINES]
+    splines = {}
+    for node in sorted(nodes.tolist(), key=lambda node: (node not in essential, node)):
+        if found := splines_of(to_scale(dataset.sample.values[node], dataset.columns[node].scale)):
+            splines[node] = found
+    return Curves(splines, essential)
 
 
-def _bending(scoring: Scoring, left: Residuals, graph: Graph, sources: Ints) -> Floats:
-    """For each node, the largest significant gain of a curve that starts or ends there."""
+def _bending(
+    scoring: Scoring, left: Residuals, graph: Graph, sources: Ints
+) -> tuple[Floats, set[int]]:
+    """For each node, the largest significant gain of a curve that starts or ends there; and the
+    sources of curves that outdo their line, between nodes that `graph` does not join.
+    """
     dataset, lines, start = scoring.dataset, left.lines, scoring.basis.start
-    rows, evidence = lines.shape[1], np.zeros(len(lines))
-    least = scoring.penalties.usual + _MARGIN
-    is_below = _descendants(left.regression, graph.order)
+    rows, evidence, essential = lines.shape[1], np.zeros(len(lines)), set()
+    least, is_below = scoring.charges.new_term, None
     # In slabs, so that thousands of nodes need no matrix of all pairs.
     for slab in np.array_split(sources, len(sources) // 256 + 1):
         bends = _bends(dataset.features(scoring.basis), start[slab])
         gains = (lines @ bends.T) ** 2 / rows
         targets, which = np.nonzero(gains > least)
+        if not len(targets):
+            continue
         causes = slab[which // 2]
         # Under skewed noise a residual bends with its own effects, though every edge is straight;
         # but not by much more than it correlates with them.
+        is_below = _descendants(left.regression, graph.order) if is_below is None else is_below
         straight = rows * dataset.moments.S[0, start[targets], start[causes]] ** 2
         bars = least + 2 * straight * is_below[targets, causes]
         is_suspect = (gains[targets, which] > bars) & (scoring.rule[targets, causes] != FORBIDDEN)
@@ -55,10 +76,13 @@ def _bending(scoring: Scoring, left: Residuals, graph: Graph, sources: Ints) -> 
             products = lines[targets[at]] * bends[which[at]]
             # This form of z² holds up under long tails and uneven noise.
             gain = products.sum() ** 2 / (products @ products)
+            target, cause = ends = [int(targets[at]), int(causes[at])]
             if gain > least:
-                ends = [targets[at], causes[at]]
                 evidence[ends] = np.maximum(evidence[ends], gain)
-    return evidence
+            outdoes_line = gain > max(least, straight[at], _ESSENTIAL_SHARE * rows)
+            if outdoes_line and not left.joins(target, cause):
+                essential.add(cause)
+    return evidence, essential
 
 
 def _descendants(fitted: Regression, order: Ints) -> Bools:

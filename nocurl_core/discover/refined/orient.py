@@ -1,14 +1,17 @@
 """Say which edges have a known direction, and turn open ones where the noise shows the way."""
 
+from collections.abc import Sequence
 from functools import cache
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
+from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.noise import measure_noise
 from nocurl_core.discover.descent.problem import FREE, Graph, respecting
+from nocurl_core.discover.refined.colliders import borne_out
 from nocurl_core.discover.refined.residuals import residuals
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.graph.equivalence import Pair, open_edges
@@ -19,8 +22,10 @@ from nocurl_core.numerics.jit import kernel
 # Twice the log of a likelihood ratio: beyond Gaussian chance, and enough where many are beyond.
 _DECISIVE, _SUFFICIENT = 24.0, 6.0
 # Shapes say nothing where neither direction leaves plain noise, unless one fits far better.
-_MOST_UNEVENNESS = 0.02
+_MOST_HETEROSCEDASTICITY = 0.02
 _FEWEST_ROWS = 30
+# A correlation.
+_UNRELATED = 0.1
 
 
 class Orientation(NamedTuple):
@@ -32,20 +37,32 @@ class Orientation(NamedTuple):
     by_shape: int = 0
 
 
-def by_structure(scoring: Scoring, graph: Graph) -> Orientation:
-    """Orient by colliders, knowledge, interventions and equal noise."""
+def by_structure(
+    scoring: Scoring, moments: Moments, graph: Graph, shown: Sequence[Pair] = ()
+) -> Orientation:
+    """Orient by colliders, knowledge, interventions, equal noise, and the edges `shown`."""
     edges, known = _edges(scoring, graph)
-    return Orientation(graph, edges, open_edges(len(graph.order), edges, known))
+    known += shown
+    if scoring.is_sound:
+        undecided = open_edges(len(graph.order), edges, known)
+    else:
+        known += _into_products(scoring, moments, graph)
+        undecided = edges - borne_out(scoring, moments, edges, set(known))
+    return Orientation(graph, edges, undecided, len(shown))
 
 
 def orient(
     scoring: Scoring, moments: Moments, graph: Graph, weights: Floats | None = None
 ) -> Orientation:
     """Orient by structure, then by shape. `weights` counts each row of the sample."""
-    found = by_structure(scoring, graph)
+    found = by_structure(scoring, moments, graph)
     d = len(graph.order)
-    is_category = [c.kind != "number" or bool(c.levels or c.scale) for c in scoring.basis.columns]
-    pairs = [pair for pair in found.open if not (is_category[pair[0]] or is_category[pair[1]])]
+    # An edge into a product is no function of one cause, and so is not judged by itself.
+    basis = scoring.basis
+    is_plain = scoring.dataset.is_plain & ~np.isin(
+        np.arange(d), graph.children[(basis.owner != basis.partner)[graph.terms]]
+    )
+    pairs = [pair for pair in found.open if is_plain[pair[0]] and is_plain[pair[1]]]
     families = {node: frozenset(graph.terms_of(node).tolist()) for pair in pairs for node in pair}
     owner = scoring.basis.owner.tolist()
 
@@ -69,7 +86,7 @@ def orient(
         if pairs == before:
             break
     if is_turned:
-        graph = _with_families(graph, families, owner)
+        graph = _with_families(graph, families, basis)
 
     support = {(a, b): evidence(a, b, families[b]) for a, b in pairs}
     is_widespread = 4 * sum(value > _DECISIVE for value in support.values()) >= len(pairs)
@@ -77,24 +94,38 @@ def orient(
         pair for pair in pairs if support[pair] > (_SUFFICIENT if is_widespread else _DECISIVE)
     ]
     if shown:
-        unevenness = residuals(scoring, moments, graph).unevenness
-        unevenness += unevenness[~scoring.dataset.is_unused].mean()
+        heteroscedasticity = residuals(scoring, moments, graph).heteroscedasticity
+        heteroscedasticity += heteroscedasticity[~scoring.dataset.is_unused].mean()
         nats = {pair: support[pair] / 2 / len(scoring.dataset.sample.numbers) for pair in shown}
-        shown = [(a, b) for a, b in shown if unevenness[b] < max(_MOST_UNEVENNESS, nats[a, b] / 10)]
+        shown = [
+            (a, b)
+            for a, b in shown
+            if heteroscedasticity[b] < max(_MOST_HETEROSCEDASTICITY, nats[a, b] / 10)
+        ]
     if not (shown or is_turned):
         return found
-    edges, known = _edges(scoring, graph)
-    return Orientation(graph, edges, open_edges(d, edges, [*known, *shown]), len(shown))
+    return by_structure(scoring, moments, graph, shown)
 
 
 def _edges(scoring: Scoring, graph: Graph) -> tuple[set[Pair], list[Pair]]:
     """All edges, and those whose direction something other than the covariance settles."""
-    parents, children = scoring.basis.owner[graph.terms], graph.children
+    parents, children = graph.pairs(scoring.basis.owner, scoring.basis.partner)
     group, is_equal = scoring.dataset.group, scoring.precision > 0
     is_known = (scoring.rule[parents, children] != FREE) | (group[parents] != group[children])
     is_known |= is_equal[parents] & is_equal[children]
     edges = list(zip(parents.tolist(), children.tolist(), strict=True))
     return set(edges), [edges[at] for at in np.flatnonzero(is_known)]
+
+
+def _into_products(scoring: Scoring, moments: Moments, graph: Graph) -> list[Pair]:
+    """The edges from unrelated causes that act together. Lines may show no collider there."""
+    basis, heard, edges = scoring.basis, scoring.audible(graph), []
+    is_product = (basis.owner != basis.partner)[heard.terms]
+    for term, child in np.column_stack([heard.terms, heard.children])[is_product].tolist():
+        a, b = int(basis.owner[term]), int(basis.partner[term])
+        if (moments.S[0, basis.own(a), basis.own(b)] ** 2).sum() < _UNRELATED**2:
+            edges += [(a, child), (b, child)]
+    return edges
 
 
 def _evidence(
@@ -144,15 +175,18 @@ def _residual_entropy(lines: Floats, weights: Floats, covariance: Floats, column
     return -log(M[-1]) - measure_noise(lines, weights, columns, M[-m:], work).negentropy
 
 
-def _with_families(graph: Graph, changed: dict[int, frozenset[int]], owner: list[int]) -> Graph:
+def _with_families(graph: Graph, changed: dict[int, frozenset[int]], basis: Basis) -> Graph:
     """`graph` with some families replaced, and an order that suits them."""
     height = np.argsort(graph.order).tolist()
     is_kept = ~np.isin(graph.children, list(changed))
     new = [
         (term, node)
         for node, family in changed.items()
-        for term in sorted(family, key=lambda term: (height[owner[term]], term))
+        for term in sorted(family, key=lambda term: (height[basis.owner[term]], term))
     ]
     terms = np.append(graph.terms[is_kept], [term for term, _ in new]).astype(np.int64)
     children = np.append(graph.children[is_kept], [node for _, node in new]).astype(np.int64)
-    return Graph.of(respecting(graph.order, np.take(owner, terms), children), terms, children)
+    changed_graph = Graph.of(graph.order, terms, children)
+    return changed_graph._replace(
+        order=respecting(graph.order, *changed_graph.pairs(basis.owner, basis.partner))
+    )

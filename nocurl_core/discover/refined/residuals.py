@@ -3,32 +3,34 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.noise import measure_noise
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.refined.scoring import Scoring
-from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
-Singles = NDArray[np.float32]
-
-# Times the rows, more unevenness than plain noise shows by chance.
+# Times the rows, more heteroscedasticity than plain noise shows by chance.
 _CHANCE = 10.0
 
 
 class Residuals(NamedTuple):
     """lines: (nodes, rows of the sample), standardised; 0 where there is nothing to judge.
-    unevenness: as in `Noise`, less what chance explains.
+    heteroscedasticity: as in `Noise`, less what chance explains.
     is_gaussian: no residual, nor all together, has more negentropy than chance explains.
     """
 
     regression: Regression
     lines: Singles
-    unevenness: Floats
+    heteroscedasticity: Floats
     is_gaussian: bool
+
+    def joins(self, a: int, b: int) -> bool:
+        """Whether the graph has an edge between the two, either way."""
+        parents, children = self.regression.parents, self.regression.children
+        return bool(((parents == a) & (children == b) | (parents == b) & (children == a)).any())
 
 
 def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
@@ -40,24 +42,22 @@ def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
     coefficients = np.insert(-fitted.coefficients, begin[1:], 1.0) / moments.deviation[columns]
     weights, begin = dataset.counted_rows.astype(float), begin + np.arange(d + 1)
     features = dataset.features(basis)
-    lines, negentropy, unevenness = _measure(
+    lines, negentropy, heteroscedasticity = _measure(
         features, weights, dataset.group, begin, columns, coefficients
     )
     rows = np.maximum(np.count_nonzero(lines, axis=1), 1)
-    unevenness = np.maximum(unevenness - _CHANCE / rows, 0)
+    heteroscedasticity = np.maximum(heteroscedasticity - _CHANCE / rows, 0)
     is_unjudged = ~dataset.is_number | dataset.is_selective
     is_unjudged[fitted.children[dataset.is_selective[fitted.parents]]] = True
-    lines[is_unjudged], unevenness[is_unjudged] = 0, 0
-    # A yes or no is always noisiest where it is least certain, which is no sign of a wrong model.
-    for node in np.flatnonzero(unevenness):
-        x = dataset.sample.values[node]
-        unevenness[node] *= ((x > np.nanmin(x)) & (x < np.nanmax(x))).any()
+    lines[is_unjudged], heteroscedasticity[is_unjudged] = 0, 0
+    # Levels are always noisiest where they are least certain, which is no sign of a wrong model.
+    heteroscedasticity[[bool(column.levels) for column in dataset.columns]] = 0
     # Each is about χ² with 4 degrees of freedom if the noise is Gaussian.
     tests = (2 * rows * negentropy)[~is_unjudged]
     is_gaussian = (
         tests.max(initial=0) < 35 and tests.sum() <= 4 * len(tests) + 12 * len(tests) ** 0.5
     )
-    return Residuals(fitted, lines, unevenness, bool(is_gaussian))
+    return Residuals(fitted, lines, heteroscedasticity, bool(is_gaussian))
 
 
 @kernel
@@ -66,11 +66,11 @@ def _measure(
 ) -> tuple[Singles, Floats, Floats]:
     d, n = len(group), features.shape[1]
     lines, work = np.empty((d, n), np.float32), np.empty((2, n))
-    negentropy, unevenness = np.empty(d), np.empty(d)
+    negentropy, heteroscedasticity = np.empty(d), np.empty(d)
     for node in range(d):
         counts, family = weights[group[node]], slice(begin[node], begin[node + 1])
         noise = measure_noise(features, counts, columns[family], coefficients[family], work)
-        negentropy[node], unevenness[node] = noise
+        negentropy[node], heteroscedasticity[node] = noise
         for row in range(n):
             lines[node, row] = work[0, row] * counts[row]
-    return lines, negentropy, unevenness
+    return lines, negentropy, heteroscedasticity

@@ -6,41 +6,58 @@ import numpy as np
 
 from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Dataset, Moments
-from nocurl_core.discover.descent.problem import Graph, Penalties, Problem, Rule, Shapes
+from nocurl_core.discover.descent.problem import Graph, Problem, Rule, Shapes
 from nocurl_core.discover.descent.regression import Regression, regress
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.discover.refined.penalties import Charges
+from nocurl_core.numerics.arrays import Floats, Ints
 
 # Times the rows, the credit that plain Gaussian noise earns about once in a hundred.
 _CHANCE = 5.5
 
 
 class Scoring(NamedTuple):
-    """The fields that `Problem` has too mean the same as there."""
+    """The fields that `Problem` has too mean the same as there.
+
+    `is_sound` and the `muted` terms, which a search cannot use, are explained in `terms`.
+    """
 
     dataset: Dataset
     basis: Basis
     rule: Rule
-    penalties: Penalties
+    charges: Charges
     precision: Floats
+    is_sound: bool = True
+    muted: Ints = np.zeros(0, np.int64)
 
     def problem(self, moments: Moments, weights: Floats | None = None) -> Problem:
-        group = self.dataset.group
+        basis, group, S = self.basis, self.dataset.group, moments.S
+        terms = len(basis.owner)
+        if len(self.muted):
+            terms = np.setdiff1d(np.arange(terms), self.muted)[-1] + 1
+            void = np.flatnonzero(np.isin(basis.term_of_feature, self.muted[self.muted < terms]))
+            S = S[:, : basis.start[terms], : basis.start[terms]].copy()
+            S[:, void, :], S[:, :, void], S[:, void, void] = 0, 0, 1
         return Problem(
-            S=moments.S,
-            variance=np.diagonal(moments.S, axis1=1, axis2=2).copy(),
+            S=S,
+            variance=np.diagonal(S, axis1=1, axis2=2).copy(),
             group=group,
             rows=np.maximum(moments.rows[group], 1e-9),
             precision=self.precision,
-            start=self.basis.start,
-            owner=self.basis.owner,
-            partner=self.basis.partner,
+            start=basis.start[: terms + 1],
+            owner=basis.owner[:terms],
+            partner=basis.partner[:terms],
             rule=self.rule,
-            penalties=self.penalties,
+            penalties=self.charges.penalties(basis),
             shapes=self._shapes(moments, weights),
         )
 
+    def audible(self, graph: Graph) -> Graph:
+        """`graph` without its muted terms, as a search can start from it."""
+        is_kept = ~np.isin(graph.terms, self.muted)
+        return Graph.of(graph.order, graph.terms[is_kept], graph.children[is_kept])
+
     def _shapes(self, moments: Moments, weights: Floats | None) -> Shapes:
-        if not self.basis.splines:
+        if not (self.is_sound and (self.basis.splines or self.basis.products)):
             return Shapes(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0))
         lines = self.dataset.features(self.basis) / moments.deviation[:, None]
         counts = np.where(self.dataset.counted_rows, 1.0 if weights is None else weights, 0.0)

@@ -1,0 +1,49 @@
+"""Remove the edges that only make up for an imperfect path between their ends.
+
+A column that is coarse, measured with error or fitted with a slightly wrong shape does not fully
+separate the columns on either side of it. What leaks past it is a small share of their dependence,
+but with enough rows it is significant. Columns that nothing else relates have no such leak.
+"""
+
+import numpy as np
+
+from nocurl_core.data.dataset import Moments
+from nocurl_core.discover.descent.problem import REQUIRED, Graph
+from nocurl_core.discover.refined.scoring import Scoring
+from nocurl_core.numerics.arrays import Floats, Ints
+
+# The share of a pair's whole dependence that an edge must keep, given the child's other parents.
+_LEAK = 0.15
+
+
+def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:
+    """Each family loses its worst leak, and is fitted again, until none is left."""
+    basis, d = scoring.basis, len(graph.order)
+    rows = moments.rows[scoring.dataset.group]
+    allowed = _LEAK * min(scoring.charges.sparsity, 1)
+    while True:
+        fitted = scoring.regress(moments, graph)
+        parents, children = fitted.parents, fitted.children
+        direct, whole = np.log(fitted.ratio), _dependence(scoring, moments, parents, children)
+        is_leak = rows[children] * (direct - allowed * whole) < scoring.charges.usual
+        is_leak &= (2 * direct < whole) & (scoring.rule[children, parents] != REQUIRED)
+        if not is_leak.any():
+            return graph
+        kept_share, worst = direct / whole, np.full(d, np.inf)
+        np.minimum.at(worst, children[is_leak], kept_share[is_leak])
+        is_leak &= kept_share == worst[children]
+        lost = np.full(d, -1)
+        lost[children[is_leak]] = parents[is_leak]
+        gone = lost[graph.children]
+        is_kept = (basis.owner[graph.terms] != gone) & (basis.partner[graph.terms] != gone)
+        graph = Graph.of(graph.order, graph.terms[is_kept], graph.children[is_kept])
+
+
+def _dependence(scoring: Scoring, moments: Moments, a: Ints, b: Ints) -> Floats:
+    """Each pair's gain a row as a straight edge with nothing else in the family."""
+    basis, S = scoring.basis, moments.S[0]
+    squares = S[basis.start[a], basis.start[b]] ** 2
+    for at in np.flatnonzero(basis.is_category[a] | basis.is_category[b]):
+        squares[at] = (S[basis.own(a[at]), basis.own(b[at])] ** 2).sum()
+    dependence: Floats = -np.log1p(-np.minimum(squares, 0.999))
+    return dependence

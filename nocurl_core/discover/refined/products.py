@@ -1,0 +1,107 @@
+"""Decide which pairs of causes act together, from what a straight model leaves unexplained."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.data.basis import Product
+from nocurl_core.data.profile import standard_scores
+from nocurl_core.discover.descent.problem import FORBIDDEN
+from nocurl_core.discover.refined.residuals import Residuals
+from nocurl_core.discover.refined.scoring import Scoring
+from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
+from nocurl_core.numerics.jit import kernel
+
+# Of z² a row. With many rows every slight misfit shows as some product, and bloats the search.
+_LEAST_SHARE = 0.01
+# To steer a search, a product needs half of the most that one of two Gaussian columns can show.
+_ESSENTIAL_SHARE = 0.05
+_WIDEST = 16
+# The z at which the size of a residual follows that of a column, and how many such are followed up.
+_SUSPICIOUS, _MOST_SUSPECTS = 3.5, 4
+
+
+class Products(NamedTuple):
+    found: list[Product]
+    is_essential: list[bool]
+
+
+def choose_products(scoring: Scoring, left: Residuals, room: int) -> Products:
+    """Those of each trio in which one's residual follows the others' product, the best first.
+
+    The pilot may have the trio's edges the wrong way round, so all three products are offered.
+    Together they have at most `room` features.
+    """
+    dataset, basis, z = scoring.dataset, scoring.basis, scoring.dataset.z_scores
+    node_of = basis.node_of_column
+    child, a, b = np.hstack([_among_parents(left), _by_spread(left, z, node_of)]).copy()
+    gains, rows = _gains(left.lines, z, child, a, b), z.shape[1]
+    bar = max(scoring.charges.new_term, _LEAST_SHARE * rows)
+    pairs: dict[tuple[int, ...], bool] = {}
+    for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > bar)]:
+        target, *causes = trio = [int(child[at]), *node_of[[a[at], b[at]]].tolist()]
+        if len(set(trio)) < 3 or (scoring.rule[target, causes] == FORBIDDEN).any():
+            continue
+        straight = rows * dataset.moments.S[0, basis.start[target], [a[at], b[at]]] ** 2
+        # The chance of a yes is S-shaped in the sum of its causes, which looks like a product.
+        rival = straight.sum() if dataset.columns[target].levels else straight.min()
+        is_essential = gains[at] > max(rival, _ESSENTIAL_SHARE * rows)
+        is_essential &= not all(left.joins(target, cause) for cause in causes)
+        for pair in combinations(sorted(trio), 2):
+            pairs[pair] = pairs.get(pair, False) or (bool(is_essential) and target not in pair)
+
+    def centre(node: int) -> Floats:
+        features = basis.expand_node(node, dataset.sample.values[node])
+        return np.asarray(np.nanmean(features, axis=1))
+
+    products, widths = Products([], []), np.diff(basis.start)
+    for (first, second), is_essential in pairs.items():
+        if (width := widths[first] * widths[second]) <= min(_WIDEST, room):
+            products.found.append(Product(first, second, (centre(first), centre(second))))
+            products.is_essential.append(is_essential)
+            room -= width
+    return products
+
+
+def _among_parents(left: Residuals) -> Ints:
+    """(3, trios): each child with every two features of its family."""
+    fitted = left.regression
+    children = np.repeat(fitted.children, np.diff(fitted.begin))
+    later = np.searchsorted(children, children, side="right") - np.arange(len(children)) - 1
+    first = np.repeat(np.arange(len(children)), later)
+    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
+    return np.stack([children[first], fitted.columns[first], fitted.columns[second]])
+
+
+def _by_spread(left: Residuals, z: Singles, node_of: Ints) -> Ints:
+    """A product with no straight part leaves noise whose size follows that of a factor."""
+    trios: list[tuple[int, int, int]] = []
+    if not left.is_gaussian:
+        sizes = standard_scores(np.abs(z)).T / np.float32(z.shape[1] ** 0.5)
+        # In slabs, so that thousands of nodes need no matrix of all pairs.
+        for slab in np.array_split(np.arange(len(left.lines)), len(left.lines) // 256 + 1):
+            follows = standard_scores(np.abs(left.lines[slab])) @ sizes
+            is_own: Bools = node_of == slab[:, None]
+            follows[is_own] = 0
+            suspects = np.argsort(-follows, axis=1)[:, :_MOST_SUSPECTS]
+            at, rank = np.nonzero(np.take_along_axis(follows, suspects, axis=1) > _SUSPICIOUS)
+            a = suspects[at, rank]
+            partners = np.abs((left.lines[slab[at]] * z[a]) @ z.T)
+            partners[is_own[at] | (node_of == node_of[a, None])] = 0
+            trios += zip(slab[at], a, partners.argmax(axis=1), strict=True)
+    return np.array(trios, np.int64).reshape(-1, 3).T
+
+
+@kernel
+def _gains(residuals: Singles, z: Singles, child: Ints, a: Ints, b: Ints) -> Floats:
+    """For each trio, z² of the residual on the product, in a form that holds under uneven noise."""
+    gains = np.empty(len(child))
+    for at in range(len(child)):
+        r, x, y = residuals[child[at]], z[a[at]], z[b[at]]
+        total = squares = np.float32(0)
+        for row in range(len(r)):
+            product = r[row] * x[row] * y[row]
+            total, squares = total + product, squares + product * product
+        gains[at] = total * total / squares if squares > 0 else 0.0
+    return gains
