@@ -26,9 +26,10 @@ class GivenCauses(Dataset):
     """Its features and moments are what the causes leave unexplained of those of `dataset`."""
 
     def __init__(self, dataset: Dataset, posterior: Posterior) -> None:
+        self._guesses = posterior.weights @ dataset.z_scores
         vars(self).update(vars(dataset))
+        del self.z_scores
         self._dataset, self._posterior = dataset, posterior
-        self._guesses = posterior.weights @ dataset.z_scores()
         self._measured = {dataset.basis: dataset.moments}
         self._features: dict[Basis, Floats] = {}
         self.moments = self.measure(self.basis)
