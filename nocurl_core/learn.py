@@ -19,7 +19,7 @@ from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.limits import Limits
 from nocurl_core.model.check import check_graph
 from nocurl_core.model.confidence import Part, with_confidence
-from nocurl_core.model.edges import EdgeWriter
+from nocurl_core.model.edges import slope_resampler
 from nocurl_core.model.report import report
 from nocurl_core.numerics.blas import one_blas_thread
 from nocurl_core.numerics.clock import Clock, ProgressCallback
@@ -119,11 +119,10 @@ def _learn(
         drawn = []
         if resamples:
             with clock.phase("bootstrap") as should_stop:
-                writer = EdgeWriter(dataset, found)
                 drawn = resample(
                     dataset,
                     found,
-                    lambda moments: writer.slopes(moments, found.weigh(moments)),
+                    slope_resampler(result, dataset, found),
                     params,
                     resamples,
                     threads,

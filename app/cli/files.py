@@ -17,7 +17,10 @@ from nocurl_core.result import Result
 _STANDARD_STREAM = Path("-")
 _STDIN, _STDOUT = 0, 1
 # The first key of a result as it is written, or with its keys sorted.
-_RESULT_START = re.compile(rb'\s*\{\s*"(nodes|absent_edges|diagnostics)"\s*:\s*[\[{]')
+_RESULT_START = re.compile(
+    rb'\s*\{\s*("version"\s*:\s*\d+\s*,\s*)?("(nodes|absent_edges|diagnostics)"\s*:\s*[\[{]'
+    rb'|"check"\s*:\s*\{\s*"consistent"|"columns"\s*:\s*\[\s*\{\s*"(kind|formula)")'
+)
 
 
 @contextmanager
@@ -48,6 +51,8 @@ def read_saved_result(path: Path) -> Result | None:
         result = Result.model_validate_json(path.read_bytes())
     except ValidationError as error:
         fault = error.errors()[0]
+        if fault["loc"] == ("version",) and "ctx" in fault:
+            raise DataError(f"Cannot read {path.name!r}. {fault['ctx']['error']}") from None
         reason = " ".join([*map(str, fault["loc"]), fault["msg"].lower()])
         raise DataError(f"{path.name!r} is not a whole result: {reason}.") from None
     if not _is_consistent(result):

@@ -169,6 +169,10 @@ class Basis:
         """The features of a term. Those of a node's own term are its line, or its indicators."""
         return slice(self.start[term], self.start[term + 1])
 
+    def own(self, term: int) -> slice:
+        """The features of a term. Those of a node's own term are its line, or its indicators."""
+        return slice(self.start[term], self.start[term + 1])
+
     def columns_of(self, node: int) -> Ints:
         """The node's own columns, then those of its splines."""
         own = np.arange(self.start[node], self.start[node + 1])

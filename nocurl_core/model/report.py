@@ -1,17 +1,21 @@
 """Put what was learned into a result."""
 
+from itertools import compress
+
 import numpy as np
 
 from nocurl_core.data.dataset import Dataset
 from nocurl_core.discover.found import Found
 from nocurl_core.discover.rules import Rules
 from nocurl_core.graph.hodge import potential_of
-from nocurl_core.model.edges import EdgeWriter
+from nocurl_core.model.edges import edges_of
+from nocurl_core.model.fit import fit_model
 from nocurl_core.model.hidden import hidden_causes
 from nocurl_core.numerics.clock import Clock
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.params import Params
 from nocurl_core.spec.result import ResultData
+from nocurl_core.spec.versions import RESULT_VERSION
 from nocurl_core.version import __version__
 
 
@@ -21,7 +25,7 @@ def report(
     """`notes` are those of the earlier stages."""
     names, notes = dataset.names, list(notes)
     regression = found.weigh(found.moments)
-    edges = EdgeWriter(dataset, found).edges(regression, rules.rule)
+    model = fit_model(dataset, rules.columns, found, regression, params.method == "paper")
     potential = potential_of(len(names), regression.parents, regression.children)
     if clock.ran_out:
         message = (
@@ -32,7 +36,7 @@ def report(
         notes.append(
             Note(code="not_converged", message="The optimiser stopped before it converged.")
         )
-    if not edges:
+    if not len(regression.parents):
         bar = (
             "has a weight above the threshold"
             if params.method == "paper"
@@ -40,10 +44,12 @@ def report(
         )
         notes.append(Note(code="no_edges", message=f"No edges were drawn: none {bar}."))
     levels = {v.name: list(v.levels) for v in rules.columns if v.levels is not None}
-    scales = zip(names, np.where(dataset.basis.is_unused, 0, dataset.scales).tolist(), strict=True)
-    return ResultData(
+    scales = zip(names, model.profile.deviation.unpacked().tolist(), strict=True)
+    is_single = (np.diff(found.basis.start)[: len(names)] == 1).tolist()
+    result = ResultData(
+        version=RESULT_VERSION,
         nodes=names,
-        edges=edges,
+        edges=[],
         hidden=hidden_causes(dataset, found),
         order=[names[node] for node in np.argsort(potential, kind="stable")],
         potential=dict(zip(names, potential.tolist(), strict=True)),
@@ -53,9 +59,12 @@ def report(
         params=params.to_dict(),
         diagnostics=found.diagnostics
         | {
-            "scales": {name: scale for name, scale in scales if len(levels.get(name, ())) <= 2},
+            "scales": dict(compress(scales, is_single)),
             "version": __version__,
         },
         context=dataset.context,
         levels=levels or None,
+        model=model,
     )
+    result.edges = edges_of(result, dataset, found, regression, rules.rule)
+    return result

@@ -2,15 +2,17 @@
 
 from importlib import import_module
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from nocurl_core.spec.context import Context
 from nocurl_core.spec.given import Check
 from nocurl_core.spec.hidden import HiddenCause
+from nocurl_core.spec.model import Model
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.schema import Column, optional
+from nocurl_core.spec.versions import RESULT_VERSION, check_version, columns_of_version_1
 
 if TYPE_CHECKING:
     import networkx
@@ -33,9 +35,13 @@ class Curve(BaseModel):
 
 def sign_of(weight: float | None, curve: Curve | None) -> Sign:
     """Whether the target rises with the source. Levels with no weight have no order."""
-    steps = [weight or 0.0]
     if weight is None and curve and not isinstance(curve.x[0], str):
-        steps = [after - before for before, after in pairwise(curve.y)]
+        return sign_of_steps([after - before for before, after in pairwise(curve.y)])
+    return sign_of_steps([weight or 0.0])
+
+
+def sign_of_steps(steps: list[float]) -> Sign:
+    """The way that these changes go, if nearly all of their size goes one way."""
     rise, fall = sum(max(step, 0) for step in steps), sum(max(-step, 0) for step in steps)
     return 1 if fall < _WAVERING * rise else -1 if rise < _WAVERING * fall else 0
 
@@ -46,13 +52,16 @@ class Edge(BaseModel):
     source: str
     target: str
     weight: float | None = Field(
-        description="The coefficient in the data's units; null for a curve or for many levels."
+        description="The target's change for one unit more of the source, on average; "
+        "null for a curve, an interaction or many levels."
     )
     strength: float = Field(description="Unit-free, from 0 to 1.")
     oriented: bool = Field(description="False if the reverse direction fits equally well.")
     sign: Sign = Field(0, description="1 raises, -1 lowers; 0 if no one sign fits.")
     imposed: bool | None = optional("True if the knowledge requires the edge.")
-    slope: float | None = optional("A curve's average slope over the data.")
+    formula: bool | None = optional("True if the target is computed exactly from its causes.")
+    interacts_with: list[str] | None = optional("The other causes that this effect depends on.")
+    slope: float | None = optional("In place of a weight: the average slope over the usual range.")
     curve: Curve | None = optional("The shape of a curved edge, or the effect of each level.")
     confidence: float | None = optional("The share of resamples that join the pair.")
     direction_confidence: float | None = optional(
@@ -74,6 +83,7 @@ class Edge(BaseModel):
             "weight_low": low,
             "weight_high": high,
             "sign": self.sign,
+            "formula": self.formula,
         }
 
     def __str__(self) -> str:
@@ -94,6 +104,9 @@ class AbsentEdge(BaseModel):
 class ResultData(BaseModel):
     """A DAG over a table's columns, as plain data. `Result` adds the questions and the exports."""
 
+    version: Annotated[int, AfterValidator(check_version)] = Field(
+        1, description="The layout of this JSON. An earlier one is brought up to date when read."
+    )
     nodes: list[str]
     edges: list[Edge]
     hidden: list[HiddenCause] = Field([], description="Unmeasured common causes of some nodes.")
@@ -111,8 +124,18 @@ class ResultData(BaseModel):
     )
     absent_edges: list[AbsentEdge] | None = optional("Frequent in resamples, not in the graph.")
     resampled_weights: list[list[float] | None] | None = optional(
-        "For each edge, its weight or slope in each resample; effects take intervals from these."
+        "For each edge, its weight or slope in each resample."
     )
+    model: Model | None = optional("The fitted equations; absent if version 1 saved the result.")
+
+    @model_validator(mode="after")
+    def _upgrade(self) -> Self:
+        if self.version == 1:
+            self.columns = self.columns or columns_of_version_1(self.nodes, self.levels or {})
+            for edge in self.edges:
+                edge.sign = sign_of(edge.weight, edge.curve)
+            self.version = RESULT_VERSION
+        return self
 
     @property
     def adjacency(self) -> "Floats":

@@ -121,9 +121,6 @@ results = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
-# The layout of results.body, which is the JSON of a Result.
-RESULT_VERSION = 1
-
 workers = Table(
     "workers",
     metadata,

@@ -13,11 +13,12 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 from nocurl_core.errors import ParameterError
 from nocurl_core.numerics.clock import Progress
 from nocurl_core.spec.params import Params, parse_params
+from nocurl_core.spec.versions import RESULT_VERSION
 from worker.problems import Problem, ProblemError
 from worker.records import State, new_id
 from worker.store.database import Database
 from worker.store.jobs import ADD_TASK, end_job
-from worker.store.schema import NOW, RESULT_VERSION, jobs, results, tasks
+from worker.store.schema import NOW, jobs, results, tasks
 
 MOST_ATTEMPTS = 3
 # When the task that joins the parts is due, until the last part is done.

@@ -1,0 +1,182 @@
+"""A result's model as objects: a mechanism for each node, built when it is first asked for."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.errors import ParameterError
+from nocurl_core.model.features import Features, Values
+from nocurl_core.model.mechanisms import Additive, Discrete, Exact, Mechanism, is_discrete
+from nocurl_core.numerics.arrays import Floats
+from nocurl_core.spec.model import Array
+from nocurl_core.spec.result import ResultData
+
+# The usual range of a column leaves out this share of its rows at either end.
+TAIL = 0.05
+
+
+class Profile(NamedTuple):
+    """One entry a node. Quantiles are (nodes, levels), and those of residuals are on their scale.
+
+    For a discrete node, `mean` and `deviation` are those of its last level's indicator.
+    """
+
+    mean: Floats
+    deviation: Floats
+    levels: Floats
+    quantiles: Floats
+    residual_quantiles: Floats
+    kurtosis: Floats
+    autocorrelation: Floats
+
+
+class Equations:
+    """Nodes are numbered as in `columns`, and `order` has causes first."""
+
+    def __init__(self, result: ResultData) -> None:
+        if result.model is None:
+            raise ParameterError(
+                "This result was saved by an earlier version, and holds no fitted model. "
+                "Run the job again to ask this question."
+            )
+        self.model, self.columns = result.model, result.columns
+        self.index = {name: node for node, name in enumerate(result.nodes)}
+        self.order = [self.index[name] for name in result.order]
+        self.features = Features.unpacked(self.model.features, self.columns)
+        self.basis = self.features.basis
+        stored, shape = self.model.mechanisms, self.model.profile
+        self.spread = stored.spread.unpacked()
+        self.profile = Profile(
+            shape.mean.unpacked(),
+            shape.deviation.unpacked(),
+            np.array(shape.levels),
+            shape.quantiles.unpacked(),
+            shape.residual_quantiles.unpacked() * self.spread[:, None],
+            shape.kurtosis.unpacked(),
+            shape.autocorrelation.unpacked(),
+        )
+        self._begin, self._terms = stored.begin.unpacked(), stored.features.unpacked()
+        self._coefficients = stored.coefficients.unpacked()
+        self._intercepts = stored.intercepts.unpacked()
+        sizes = np.diff(self._begin) * np.diff(self.basis.start)[: len(self.columns)]
+        self._first_coefficient = np.concatenate([[0], np.cumsum(sizes)])
+        self._logistic = set(stored.logistic)
+        self._built: dict[int, Mechanism] = {}
+
+    def mechanism(self, node: int) -> Mechanism:
+        if node not in self._built:
+            self._built[node] = self._build(node)
+        return self._built[node]
+
+    def parents(self, node: int) -> list[int]:
+        return self.mechanism(node).parents
+
+    def ancestry(self, nodes: Iterable[int], ends: Iterable[int] = ()) -> list[int]:
+        """The nodes and their ancestors, causes first. No path is followed past one of `ends`."""
+        pending, last = list(nodes), set(ends)
+        found = set(pending)
+        while pending:
+            if (node := pending.pop()) not in last:
+                pending += set(self.parents(node)) - found
+                found.update(self.parents(node))
+        return [node for node in self.order if node in found]
+
+    def shares(self, node: int) -> Floats:
+        """How common each level of a discrete node is."""
+        return np.array(self.model.profile.shares[node])
+
+    def usual_range(self, node: int) -> tuple[float, float]:
+        """The middle 90% of a column, or more of it if that is all one value."""
+        levels, quantiles = self.profile.levels, self.profile.quantiles[node]
+        for at in reversed(np.flatnonzero(levels <= TAIL)):
+            if quantiles[at] < quantiles[-1 - at]:
+                break
+        return float(quantiles[at]), float(quantiles[-1 - at])
+
+    def correlation(self) -> Floats | None:
+        """Of the features; None for a very wide table."""
+        if self.model.moments is None:
+            return None
+        return symmetric(self.model.moments.covariance)[: self.basis.size, : self.basis.size]
+
+    def filled(self, values: Floats) -> Floats:
+        """A copy in which each blank is what its parents suggest: the mean, or the likeliest."""
+        filled, has_blanks = values.copy(), np.isnan(values.sum(axis=1))
+        for node in self.order:
+            if has_blanks[node]:
+                mechanism = self.mechanism(node)
+                if isinstance(mechanism, Discrete):
+                    guess = np.take(
+                        mechanism.column.codes, mechanism.chances(filled).argmax(axis=0)
+                    )
+                else:
+                    guess = mechanism.predict(filled)
+                np.copyto(filled[node], guess, where=np.isnan(values[node]))
+        return filled
+
+    def counterfactual(
+        self,
+        values: Values,
+        changes: Mapping[int, Floats],
+        among: Iterable[int] | None = None,
+        settle: Callable[[int, Floats, Floats], Floats] = lambda _node, x, _draws: x,
+        seed: int = 0,
+    ) -> dict[int, Floats]:
+        """The lines that differ once `changes` are forced. Only nodes `among` these may follow.
+
+        `settle` makes a node's new values possible ones, given uniform draws.
+        """
+        moved = dict(changes)
+        for node in self.order if among is None else among:
+            mechanism = self.mechanism(node)
+            if node not in changes and not moved.keys().isdisjoint(mechanism.parents):
+                after = {p: moved.get(p, values[p]) for p in (node, *mechanism.parents)}
+                is_smooth = mechanism.column.kind == "number"
+                draws = even_draws(0 if is_smooth else len(values[node]), [seed, node])
+                moved[node] = settle(node, mechanism.carry(values, after, draws), draws)
+        return moved
+
+    def typical_rows(self, nodes: Iterable[int], count: int) -> dict[int, Floats]:
+        """Made-up rows of these nodes and their ancestors, for averaging over."""
+        levels, values = self.profile.levels, {}
+        for node in self.ancestry(nodes):
+            mechanism = self.mechanism(node)
+            draws = values[node] = even_draws(count, [node])
+            noise = np.interp(draws, levels, self.profile.residual_quantiles[node])
+            x = mechanism.generate(values, draws, noise / (mechanism.spread or 1))
+            if isinstance(mechanism, Additive):
+                # Only the ranks are kept, so that each column is distributed as it really is.
+                shares = (np.arange(count) + 0.5) / count
+                x[np.argsort(x)] = np.interp(shares, levels, self.profile.quantiles[node])
+            values[node] = x
+        return values
+
+    def _build(self, node: int) -> Mechanism:
+        column, stored, own = self.columns[node], self.model.mechanisms, self.features.own(node)
+        terms = self._terms[self._begin[node] : self._begin[node + 1]]
+        coefficients = self._coefficients[slice(*self._first_coefficient[node : node + 2])]
+        linear = terms, coefficients.reshape(len(own), -1), self._intercepts[own]
+        common = node, column, self.features, *linear, float(self.spread[node])
+        if formula := column.formula:
+            nodes = {name: self.index[name] for name in formula.inputs}
+            inputs = {name: (at, float(self.profile.mean[at])) for name, at in nodes.items()}
+            return Exact(*common, formula, inputs)
+        if not is_discrete(column):
+            return Additive(*common, stored.smearing.get(node, 1.0))
+        packed = stored.tables.get(node)
+        table = packed and (packed[0].unpacked(), packed[1].unpacked())
+        return Discrete(*common, node in self._logistic, table)
+
+
+def even_draws(count: int, seed: list[int]) -> Floats:
+    """Evenly spread from 0 to 1, in random order, so that shares come out right."""
+    return (np.random.default_rng(seed).permutation(count) + 0.5) / max(count, 1)
+
+
+def symmetric(triangle: Array) -> Floats:
+    """The matrix with this lower triangle."""
+    size = int((2 * triangle.shape[0]) ** 0.5)
+    matrix, is_lower = np.empty((size, size)), np.tri(size, dtype=bool)
+    matrix[is_lower] = matrix.T[is_lower] = triangle.unpacked()
+    return matrix

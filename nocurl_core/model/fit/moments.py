@@ -1,0 +1,66 @@
+"""Keep the second moments from which any effect can be adjusted, with its interval."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nocurl_core.data.dataset import Dataset, Moments
+from nocurl_core.model.fit.sample import Sample, row_means
+from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.spec.model import Array, MomentData
+
+# The covariance grows with the square of its lines, and takes about a megabyte at this many.
+MOST_FEATURES = 400
+
+
+def moments_of(
+    dataset: Dataset, moments: Moments, sample: Sample, noise: Floats, bent: Mapping[int, Floats]
+) -> MomentData:
+    """`noise` holds each node's residual, and `bent` those that are no sum of features."""
+    covariance, rows = moments.S[0], moments.rows[dataset.group] * dataset.observed
+    rows = np.where(np.isin(np.arange(len(rows)), list(bent)), rows * _share(dataset, sample), rows)
+    if bent:
+        residuals = np.concatenate(list(bent.values()))
+        border = _pairwise(np.concatenate([sample.within, residuals]), residuals)
+        covariance = np.block([[covariance, border[: len(covariance)]], [border.T]])
+    inflation = _inflation(noise, sample.clusters)
+    clusters = None
+    if sample.clusters is not None:
+        clusters = len(np.unique(sample.clusters))
+        # A thinned sample holds only a share of each cluster's pairs of rows.
+        plain = _inflation(noise, None)
+        inflation = plain + (inflation - plain) / _share(dataset, sample)
+    return MomentData(
+        covariance=Array.of(covariance[np.tri(len(covariance), dtype=bool)]),
+        nodes=list(bent),
+        rows=Array.of(rows, "f4"),
+        inflation=Array.of(inflation[np.tri(len(inflation), dtype=bool)], "f4"),
+        clusters=clusters,
+    )
+
+
+def _share(dataset: Dataset, sample: Sample) -> float:
+    return len(sample.values.T) / dataset.rows
+
+
+def _pairwise(lines: Floats, residuals: Floats) -> Floats:
+    """Covariances, each over the rows in which both are filled."""
+    counts = np.isfinite(lines).astype(float) @ np.isfinite(residuals).T
+    centred = np.nan_to_num(residuals - row_means(residuals)[:, None])
+    covariance: Floats = np.nan_to_num(lines) @ centred.T / np.maximum(counts, 1)
+    return covariance
+
+
+def _inflation(noise: Floats, clusters: Ints | None) -> Floats:
+    """The sandwich variance of each pair's slope over the textbook one."""
+    noise = np.where(np.isnan(noise), 0, noise)
+    squares = noise * noise
+    if clusters is None:
+        sandwich = squares @ squares.T
+    else:
+        order = np.argsort(clusters, kind="stable")
+        groups = np.split(noise[:, order], np.flatnonzero(np.diff(clusters[order])) + 1, axis=1)
+        sandwich = sum(((group @ group.T) ** 2 for group in groups), np.zeros(1))
+    totals = squares.sum(axis=1)
+    factors: Floats = np.nan_to_num(sandwich * noise.shape[1] / np.outer(totals, totals), nan=1.0)
+    return factors

@@ -1,0 +1,67 @@
+"""Describe how each node and its residual are distributed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nocurl_core.model.equations import TAIL
+from nocurl_core.model.fit.sample import Sample, row_means
+from nocurl_core.model.mechanisms import is_discrete, outcomes
+from nocurl_core.numerics.arrays import Floats
+from nocurl_core.spec.model import Array, ProfileData
+from nocurl_core.spec.schema import Column
+
+# The lower halves of the levels of quantiles. They crowd in the tails, which means depend on.
+_FINE = (0.0, 0.001, 0.005, 0.01, 0.025, TAIL, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45)
+_COARSE = (0.0, TAIL)
+_MOST_FINE_NODES = 1000
+
+
+def profile_of(
+    columns: Sequence[Column], sample: Sample, scales: Floats, whole: Floats, noise: Floats
+) -> ProfileData:
+    """`noise` holds the standardised residuals.
+
+    `scales` are the deviations of the nodes' lines, and `whole` the dataset's whole sample.
+    """
+    features, basis = sample.features, sample.features.basis
+    lower = _FINE if len(columns) <= _MOST_FINE_NODES else _COARSE
+    levels = np.array([*lower, 0.5, *(1 - share for share in reversed(lower))])
+    mean = basis.centre + basis.scale * features.mean[basis.start[: len(columns)]]
+    deviation, shares = np.where(basis.is_unused, 0, scales), {}
+    quantiles = _quantiles(sample.values, levels)
+    if whole.shape != sample.values.shape:
+        quantiles[:, 0], quantiles[:, -1] = np.fmin.reduce(whole, 1), np.fmax.reduce(whole, 1)
+    for node, column in enumerate(columns):
+        if is_discrete(column):
+            later = row_means(outcomes(column, sample.values[node]))
+            shares[node] = [max(1 - later.sum(), 0.0), *later.tolist()]
+            mean[node], deviation[node] = later[-1], np.sqrt(later[-1] * (1 - later[-1]))
+        elif column.is_unused:
+            mean[node] = quantiles[node, 0]
+        elif column.scale or sample.usual is not None:
+            reach = quantiles[node, -1] - quantiles[node, 0] or 1.0
+            x = sample.values[node, None]
+            mean[node] = row_means(x)[0]
+            deviation[node] = reach * np.sqrt(row_means(((x - mean[node]) / reach) ** 2)[0])
+    squares = noise * noise
+    return ProfileData(
+        mean=Array.of(mean),
+        deviation=Array.of(np.nan_to_num(deviation)),
+        levels=tuple(levels.tolist()),
+        quantiles=Array.of(quantiles),
+        residual_quantiles=Array.of(_quantiles(noise, levels), "f4"),
+        kurtosis=Array.of(row_means(squares * squares), "f4"),
+        autocorrelation=Array.of(row_means(noise[:, 1:] * noise[:, :-1]), "f4"),
+        shares=shares,
+    )
+
+
+def _quantiles(lines: Floats, levels: Floats) -> Floats:
+    """Each is a value that was seen, so that levels and counts stay possible ones."""
+    ranked = np.sort(lines, axis=1)
+    counts = np.full(len(lines), lines.shape[1])
+    if np.isnan(ranked[:, -1]).any():
+        counts -= np.isnan(ranked).sum(axis=1)
+    places = np.rint(np.outer(np.maximum(counts - 1, 0), levels)).astype(np.intp)
+    return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), copy=False)

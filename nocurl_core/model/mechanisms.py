@@ -1,0 +1,233 @@
+"""How one node follows from its parents. Every causal question is written on these few methods.
+
+`values` holds the node's own line too, and is in the user's units. A blank parent counts as
+average.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nocurl_core.data.scales import from_scale, to_scale
+from nocurl_core.model.features import Features, Values
+from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.spec.schema import Column, Formula
+
+
+def is_discrete(column: Column) -> bool:
+    """Whether the column's mechanism gives chances of levels."""
+    return column.kind in ("yes_no", "category") and len(column.codes) > 1
+
+
+def outcomes(column: Column, x: Floats) -> Floats:
+    """(outcomes, rows): a number itself, or the indicators of every level but the first."""
+    if not is_discrete(column):
+        return x[None]
+    return np.where(np.isnan(x), np.nan, x == np.array(column.codes[1:])[:, None])
+
+
+@dataclass
+class Mechanism(ABC):
+    """coefficients: (scores, terms), on the features listed in `terms`.
+
+    spread: the usual size of the residual.
+    """
+
+    node: int
+    column: Column
+    features: Features
+    terms: Ints
+    coefficients: Floats
+    intercepts: Floats
+    spread: float
+
+    @property
+    def is_discrete(self) -> bool:
+        return is_discrete(self.column)
+
+    @cached_property
+    def parents(self) -> list[int]:
+        ends = self.features.owner[self.terms], self.features.partner[self.terms]
+        return sorted({*ends[0].tolist(), *ends[1].tolist()})
+
+    @abstractmethod
+    def expected(self, values: Values) -> Floats:
+        """The mean of the node's `outcomes` in each row."""
+
+    @abstractmethod
+    def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
+        """The node's values had its parents been `after`. Each row keeps its own noise.
+
+        `draws` are uniform, and settle what a row's values leave open about its noise.
+        """
+
+    @abstractmethod
+    def generate(self, values: Values, draws: Floats, noise: Floats) -> Floats:
+        """New values, from uniform `draws` or from `noise` in units of the spread."""
+
+    def predict(self, values: Values) -> Floats:
+        """The mean in the user's units, or the chance of the last level."""
+        mean: Floats = self.expected(values)[-1]
+        return mean
+
+    def residual(self, values: Values) -> Floats:
+        """What the parents leave unexplained; NaN where the node is blank."""
+        left: Floats = outcomes(self.column, values[self.node])[-1] - self.predict(values)
+        return left
+
+    def scores(self, values: Values) -> Floats:
+        """(scores, rows)."""
+        return self.intercepts[:, None] + self.coefficients @ self._terms(values)
+
+    def parts(self, values: Values) -> dict[int, Floats]:
+        """What each parent adds to the last score. Two parents share their product."""
+        added = self.coefficients[-1, :, None] * self._terms(values) / 2
+        owner, partner = self.features.owner[self.terms], self.features.partner[self.terms]
+        return {p: (1.0 * (owner == p) + (partner == p)) @ added for p in self.parents}
+
+    def is_straight_in(self, parent: int) -> bool:
+        """Whether one weight says all about the parent's effect."""
+        return False
+
+    def _terms(self, values: Values) -> Floats:
+        return self.features.at(self.terms, values, len(values[self.node]))
+
+
+@dataclass
+class Additive(Mechanism):
+    """On the column's scale, the score plus noise."""
+
+    smearing: float = 1.0
+
+    def expected(self, values: Values) -> Floats:
+        scores, scale = self.scores(values), self.column.scale
+        if scale is None:
+            return scores
+        # Back from a logarithm, the score gives the middle value, which falls short of the mean.
+        return scale.origin + (from_scale(scores, scale) - scale.origin) * self.smearing
+
+    def residual(self, values: Values) -> Floats:
+        """On the column's scale; NaN where the node is blank."""
+        left: Floats = to_scale(values[self.node], self.column.scale) - self.scores(values)[0]
+        return left
+
+    def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
+        x, scale = before[self.node], self.column.scale
+        shift = self.scores(after)[0] - self.scores(before)[0]
+        return np.where(shift == 0, x, from_scale(to_scale(x, scale) + shift, scale))
+
+    def generate(self, values: Values, draws: Floats, noise: Floats) -> Floats:
+        return from_scale(self.scores(values)[0] + self.spread * noise, self.column.scale)
+
+    def is_straight_in(self, parent: int) -> bool:
+        features, basis = self.features, self.features.basis
+        is_of = (features.owner[self.terms] == parent) | (features.partner[self.terms] == parent)
+        has_lines_only = self.terms[is_of].max(initial=0) < basis.start[len(basis.columns)]
+        return bool(has_lines_only) and not (self.column.scale or basis.columns[parent].scale)
+
+
+@dataclass
+class Discrete(Mechanism):
+    """The scores are the levels' log odds against the first, or else their chances.
+
+    table: sorted `cells` and their chances, which replace the scores' where parents interact.
+    """
+
+    is_logistic: bool = False
+    table: tuple[Ints, Floats] | None = None
+
+    def chances(self, values: Values) -> Floats:
+        """(levels, rows)."""
+        scores = self.scores(values)
+        if self.is_logistic:
+            chances = softmax(scores)
+        else:
+            chances = np.maximum(np.vstack([1 - scores.sum(axis=0), scores]), 0)
+            chances /= chances.sum(axis=0)
+        if self.table is None:
+            return chances
+        cells, (known, tabled) = self.cells(values), self.table
+        at = np.minimum(np.searchsorted(known, cells), len(known) - 1)
+        return np.where(known[at] == cells, tabled[:, at], chances)
+
+    def cells(self, values: Values) -> Ints:
+        """A number for each combination of the parents' levels; negative if one is blank."""
+        cells = np.zeros(len(values[self.node]))
+        for parent in self.parents:
+            codes, x = self.features.basis.columns[parent].codes, values[parent]
+            cells = cells * len(codes) + np.where(np.isnan(x), np.nan, np.searchsorted(codes, x))
+        return np.nan_to_num(cells, nan=-1).astype(np.int64)
+
+    def expected(self, values: Values) -> Floats:
+        return self.chances(values)[1:]
+
+    def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
+        """As few rows as possible change their level."""
+        x, old, new = before[self.node], self.chances(before), self.chances(after)
+        seen = np.minimum(np.searchsorted(self.column.codes, x), len(old) - 1), np.arange(len(x))
+        leaving = np.maximum(1 - new[seen] / np.maximum(old[seen], 1e-300), 0)
+        leaves = (draws < leaving) & (new[seen] < old[seen]) & ~np.isnan(x)
+        carried = x.copy()
+        gains = np.maximum(new - old, 0)[:, leaves]
+        carried[leaves] = self._drawn(gains, draws[leaves] / leaving[leaves])
+        return carried
+
+    def generate(self, values: Values, draws: Floats, noise: Floats) -> Floats:
+        return self._drawn(self.chances(values), draws)
+
+    def _drawn(self, weights: Floats, draws: Floats) -> Floats:
+        ends = weights.cumsum(axis=0)
+        codes: Floats = np.array(self.column.codes)[(ends[:-1] < draws * ends[-1]).sum(axis=0)]
+        return codes
+
+
+@dataclass
+class Exact(Mechanism):
+    """A formula, in the user's units. `inputs` has the node and the mean of each of its names."""
+
+    formula: Formula
+    inputs: dict[str, tuple[int, float]]
+
+    @cached_property
+    def parents(self) -> list[int]:
+        return sorted(node for node, _ in self.inputs.values())
+
+    def expected(self, values: Values) -> Floats:
+        is_sum, total = self.formula.form == "sum", np.array([self.formula.constant])
+        for number, x in self._operands(values).values():
+            total = total + number * x if is_sum else total * x**number
+        return outcomes(self.column, total)
+
+    def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
+        old, new = self.predict(before), self.predict(after)
+        return np.where(old == new, before[self.node], new)
+
+    def generate(self, values: Values, draws: Floats, noise: Floats) -> Floats:
+        return self.predict(values)
+
+    def parts(self, values: Values) -> dict[int, Floats]:
+        """What each input adds beyond its mean, with the others as they are."""
+        whole, lines = self.predict(values), {node: values[node] for node in self.parents}
+        return {
+            node: whole - self.predict(lines | {node: np.full(len(whole), mean)})
+            for node, mean in self.inputs.values()
+        }
+
+    def is_straight_in(self, parent: int) -> bool:
+        return self.formula.form == "sum"
+
+    def _operands(self, values: Values) -> dict[int, tuple[float, Floats]]:
+        return {
+            node: (self.formula.inputs[name], np.where(np.isnan(values[node]), mean, values[node]))
+            for name, (node, mean) in self.inputs.items()
+        }
+
+
+def softmax(log_odds: Floats) -> Floats:
+    """The chances of all levels, from the log odds of the later ones against the first."""
+    scores = np.vstack([np.zeros(log_odds.shape[1]), log_odds])
+    weights = np.exp(scores - scores.max(axis=0))
+    chances: Floats = weights / weights.sum(axis=0)
+    return chances
