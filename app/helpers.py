@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, from_thread, to_thread
 
 from app import offloaded
 from app.caller import while_caller_stays
@@ -49,28 +49,25 @@ class Helpers:
     async def _run(
         self, turns: CapacityLimiter, function: Callable[..., Value], arguments: tuple[Any, ...]
     ) -> Value:
-        is_over = threading.Event()
-
         def run() -> Value:
             with self._children.borrow() as child:
                 allowance = Allowance(child, self._settings.max_request_seconds)
 
                 def tick() -> None:
-                    if is_over.is_set():
-                        raise ChildLostError("its caller left")
+                    from_thread.check_cancelled()
                     allowance.check(self._memory)
 
+                # The caller may have left while the child was warming up.
+                from_thread.check_cancelled()
                 return child.call(function, *arguments, on_tick=tick)
 
         try:
             async with while_caller_stays():
-                return await to_thread.run_sync(run, limiter=turns, abandon_on_cancel=True)
+                return await to_thread.run_sync(run, limiter=turns)
         except ChildLostError as error:
             raise ProblemError(
                 "unavailable", f"The process that handled this request was lost: {error}."
             ) from None
-        finally:
-            is_over.set()
 
     def close(self) -> None:
         self._children.close()

@@ -5,7 +5,6 @@ Starlette's own form parser would write the file twice, the first time outside t
 
 import asyncio
 import shutil
-import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from typing import Any
 
 from anyio import to_thread
 from fastapi import Request
+from isal import isal_zlib
 from pydantic import TypeAdapter, ValidationError
 
 from app.form import Form
@@ -95,7 +95,7 @@ class Upload:
         if self.size > self._limit:
             raise too_large("The file", self._limit)
         self._file.write(data)
-        self.checksum = zlib.crc32(data, self.checksum)
+        self.checksum = isal_zlib.crc32(data, self.checksum)
 
     def parse_params(self) -> dict[str, Any]:
         return parse_object(self.params)

@@ -45,6 +45,7 @@ def test_parameters_are_those_of_learn_dag(example):
 
 
 def test_without_scikit_learn_the_error_names_the_extra():
-    code = "import sys; sys.modules.update(sklearn=None, narwhals=None); from nocurl_core import NoCurl"
+    hide = "import sys; sys.modules.update(sklearn=None, narwhals=None)"
+    code = f"{hide}; from nocurl_core import NoCurl"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "pip install 'nocurl[sklearn]'" in run.stderr

@@ -16,8 +16,10 @@ from tests.service.support import new_dataset
 from worker.attempt import split_resamples
 from worker.settings import Settings
 from worker.store import Store
+from worker.store.database import OUTAGE
 from worker.store.jobs import Submission
 from worker.store.schema import jobs, metadata
+from worker.store.turns import Turns
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -149,3 +151,13 @@ def test_parameters_that_this_version_refuses_fail_only_their_job(store):
         connection.execute(update(jobs).filter_by(id=odd).values(params={"sede": 1}))
     assert store.tasks.claim("a", False).job_id == plain
     assert store.jobs.get("", odd).error.code == "bad_parameters"
+
+
+def test_a_writer_that_keeps_its_turn_is_an_outage(tmp_path):
+    own, other = Turns(tmp_path / "lock"), Turns(tmp_path / "lock")
+    with own.take():
+        for turns in (own, other):
+            with pytest.raises(OUTAGE), turns.take(0.05):
+                pass
+    with other.take(0.05):
+        pass

@@ -4,20 +4,19 @@ Even a deletion must first be written to the log. So a file beside the database 
 in reserve, and is given up for the moment when a deletion finds the disk full.
 """
 
+import math
 import os
 import shutil
 import sqlite3
-import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event, exc
 
 from worker.store.database import Database, Value
+from worker.store.turns import TURN_SECONDS, Turns
 
 # `secure_delete` in full, as Debian sets it, would log every page of a deleted result.
 _ON_CONNECT = "PRAGMA foreign_keys=ON; PRAGMA secure_delete=FAST"
@@ -28,18 +27,15 @@ _INCREMENTAL_VACUUM = 2
 _RESERVE_BYTES = 2**23
 # Few enough for the log of one step to fit in the reserve of a tiny disk.
 _PAGES_A_STEP = 64
-# A writer that holds its turn for longer is taken to be frozen.
-_TURN_SECONDS = 8
 
 
 class SQLite(Database):
     def __init__(self, url: URL) -> None:
-        super().__init__(url, connect_args={"timeout": _TURN_SECONDS})
+        super().__init__(url, connect_args={"timeout": TURN_SECONDS})
         event.listen(self._engine, "connect", lambda new, _: new.executescript(_ON_CONNECT))
-        self._thread_lock = threading.Lock()
-        self._file_lock = FileLock(f"{url.database}.lock", poll_interval=0.002)
+        self._turns = Turns(Path(f"{url.database}.lock"))
         self._reserve = Path(f"{url.database}.reserve")
-        with self._file_lock:
+        with self._turns.take(math.inf):
             # Starting takes room too. The first upkeep takes back what is left.
             self._reserve.unlink(missing_ok=True)
             self._prepare_file()
@@ -60,33 +56,18 @@ class SQLite(Database):
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[Connection]:
-        with self._turn(), self._transaction(*(_DURABLE if durable else _QUICK)) as connection:
+        with (
+            self._turns.take(),
+            self._transaction(*(_DURABLE if durable else _QUICK)) as connection,
+        ):
             yield connection
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Queue the writers.
-
-        SQLite's own lock is polled slowly, and before 3.51.3 it does not keep one connection's
-        checkpoint from racing with another's commit.
-        """
-        deadline = time.monotonic() + _TURN_SECONDS
-        with ExitStack() as held:
-            try:
-                if not self._thread_lock.acquire(timeout=_TURN_SECONDS):
-                    raise Timeout(self._file_lock.lock_file)
-                held.callback(self._thread_lock.release)
-                held.enter_context(self._file_lock.acquire(max(0, deadline - time.monotonic())))
-            except Timeout:
-                raise exc.TimeoutError("Another writer holds the database.") from None
-            yield
 
     def remove(self, change: Callable[[Connection], Value]) -> Value:
         def commit() -> Value:
             with self._transaction(*_DURABLE) as connection:
                 return change(connection)
 
-        with self._turn():
+        with self._turns.take():
             value = self._with_reserve_if_full(commit)
         with suppress(exc.SQLAlchemyError, sqlite3.Error):  # The next removal goes on with it.
             self._shrink()
@@ -112,9 +93,9 @@ class SQLite(Database):
             return
         step = f"PRAGMA synchronous=NORMAL; PRAGMA incremental_vacuum({_PAGES_A_STEP})"
         for _ in range(0, free_pages, _PAGES_A_STEP):
-            with self._turn():
+            with self._turns.take():
                 self._with_reserve_if_full(lambda: self._run(step))
-        with self._turn():
+        with self._turns.take():
             self._empty_log()
 
     def _empty_log(self) -> None:
@@ -131,7 +112,7 @@ class SQLite(Database):
 
     def keep_reserve(self) -> None:
         if self._missing_reserve():
-            with self._turn():
+            with self._turns.take():
                 self._fill_reserve()
 
     def _missing_reserve(self) -> int:
