@@ -15,6 +15,7 @@ from nocurl_core.data.rows import table_rows
 from nocurl_core.discover.bootstrap import resample
 from nocurl_core.discover.found import search_published, search_refined
 from nocurl_core.discover.rules import rules_for
+from nocurl_core.discover.traits.dataset import with_traits
 from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.limits import Limits
 from nocurl_core.model.check import check_graph
@@ -108,9 +109,10 @@ def _learn(
             table, arranged = prepare(data, params, limits)
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)
+            dataset, rule = with_traits(dataset, rules.rule, params, lambda _: clock.is_over())
         search = search_published if params.method == "paper" else search_refined
-        found = search(dataset, rules.rule, params, clock)
-        check = None if params.graph is None else check_graph(dataset, rules.rule, params, clock)
+        found = search(dataset, rule, params, clock)
+        check = None if params.graph is None else check_graph(dataset, rule, params, clock)
         with clock.phase("fit", until=1.0):
             notes = [*table.notes, *arranged.notes, *rules.notes]
             notes += remarks.on_size(dataset.names, dataset.rows)

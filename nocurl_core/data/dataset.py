@@ -84,6 +84,11 @@ class Dataset:
             ]
         )
 
+    @cached_property
+    def least_inflation(self) -> Floats:
+        """A floor that the rows cannot show, under the variance of a slope over the usual one."""
+        return np.zeros(1)
+
     @property
     def clusters(self) -> Ints | None:
         """The unit or run of time of each row of the sample; None if rows are independent."""

@@ -28,8 +28,30 @@ class Block(NamedTuple):
         return self.take(np.flatnonzero(~np.isnan(self.values).all(axis=0)))
 
 
+class Stratum(NamedTuple):
+    """Units, or times, and the `nodes` that never change within one.
+
+    codes: by a row's number, which it belongs to. levels: (features, units or times), their means.
+    is_ordered: each follows the one before.
+    """
+
+    nodes: Ints
+    codes: Ints
+    levels: Floats
+    is_ordered: bool
+
+
 class Background(Protocol):
     """What every equation may use but is no node, such as a unit's level or a trend."""
+
+    @property
+    def is_fixed(self) -> Bools:
+        """The columns that the unit or the time fixes, so that no other column causes them."""
+        ...
+
+    def strata(self, basis: Basis) -> list[Stratum]:
+        """The fixed columns of which the background leaves nothing, and what it took out."""
+        ...
 
     def remover(self, basis: Basis) -> Callable[[Block], Floats]:
         """Fit the background to the features of `basis`, in order to subtract it."""

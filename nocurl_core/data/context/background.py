@@ -11,11 +11,12 @@ import numpy as np
 from nocurl_core.data.basis import Basis
 from nocurl_core.data.context import memory, nickell
 from nocurl_core.data.context.blanks import free_of
+from nocurl_core.data.context.fixed import is_calendar
 from nocurl_core.data.context.patterns import stacked
 from nocurl_core.data.context.plan import Plan
-from nocurl_core.data.context.projection import Projection
+from nocurl_core.data.context.projection import Projection, group_means, groups_for
 from nocurl_core.data.context.series import Series
-from nocurl_core.data.rows import Block
+from nocurl_core.data.rows import Block, Stratum
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
 
 # Rows set by force have another background, and count only where no other row can say.
@@ -45,6 +46,30 @@ class Background:
 
         return take
 
+    @property
+    def is_fixed(self) -> Bools:
+        return self.plan.is_fixed
+
+    def strata(self, basis: Basis) -> list[Stratum]:
+        plan, timeline = self.plan, self.series.timeline
+        if not (plan.in_units | plan.in_moments).any():
+            return []
+        features, found = basis.expand(self.series.lagged(self.rows, plan.lags)), []
+        if plan.levels:
+            units = np.unique(timeline.units[self.rows], return_inverse=True)[1]
+            levels = group_means(features, units)
+            found.append(Stratum(np.flatnonzero(plan.in_units), units, levels, False))
+            features -= levels[:, units]
+        if plan.in_moments.any():
+            times, moments = np.unique(timeline.times[self.rows], return_inverse=True)
+            levels, common = group_means(features, moments), self.series.values[plan.in_moments]
+            others = [p for p in plan.patterns if not is_calendar(common, timeline, [p]).any()]
+            ones, waves = np.ones(len(times)), stacked(others, times, timeline.pace.step)
+            if 2 * len(waves) < len(times):
+                Projection(groups_for(None, waves[:0], None, ones), waves, ones).remove(levels)
+            found.append(Stratum(np.flatnonzero(plan.in_moments), moments, levels, True))
+        return [stratum for stratum in found if len(stratum.nodes)]
+
     def share(self, basis: Basis) -> float:
         return self._fitted(basis)[1]
 
@@ -64,7 +89,11 @@ class Background:
         for at, line in enumerate(features):
             if len(known := line[~is_blank[at]]):
                 means[at], variances[at] = known.mean(), known.var()
-        is_told = (plan.in_calendar & ~plan.in_moments)[nodes % d] & (nodes < d)
+        # A product with a fixed column still varies with its other factor.
+        is_fixed = (plan.is_fixed[basis.owner % d] & plan.is_fixed[basis.partner % d])[
+            basis.term_of_feature
+        ]
+        is_told = is_fixed & plan.in_calendar[nodes % d] & (nodes < d)
         told = np.nan_to_num(features[is_told] - means[is_told, None])
         projection = self._projection(basis, told)
         coefficients = free_of(projection, features, is_blank)
@@ -72,7 +101,7 @@ class Background:
         if len(told):
             features += coefficients[:, : len(told)] @ projection.regressors[: len(told)]
         is_gone = np.einsum("ij,ij->i", features, features) < _NOTHING * variances * len(self.rows)
-        features[is_gone | (plan.is_fixed[nodes % d] & ~is_told)] = 0
+        features[is_gone | (is_fixed & ~is_told)] = 0
         if plan.lags and plan.levels:
             self._unbias(features, int(basis.start[d]))
         features += means[:, None]

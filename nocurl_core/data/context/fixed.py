@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from nocurl_core.data.context.projection import group_means
 from nocurl_core.data.context.timeline import DAY, Timeline, days
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
 from nocurl_core.spec.context import Pattern
 
 # A clerk's slip does not make a trait vary.
 _SLIPS = 0.002
+# Ages that differ this much more between units than within them tell of the unit, not of time.
+_AGES_APART = 3
 
 
 def is_constant_in(values: Floats, groups: Ints) -> Bools:
@@ -54,15 +57,32 @@ def is_calendar(values: Floats, timeline: Timeline, patterns: list[Pattern]) -> 
     return found
 
 
+def is_trait(values: Floats, timeline: Timeline) -> Bools:
+    """The lines that are constant within units, or that differ there only as an age does."""
+    found = is_constant_in(values, timeline.units)
+    for node in np.flatnonzero(~found).tolist():
+        within, _, is_rounded = _against_time(values[node], timeline)
+        is_wide = np.nanstd(values[node]) > max(_AGES_APART * within.std(), 2)
+        found[node] = is_rounded and is_wide
+    return found
+
+
 def _counts_time(values: Floats, timeline: Timeline) -> Bools:
     """Within units, a straight line in time, but for rounding to whole numbers."""
     found = np.zeros(len(values), bool)
     for node, line in enumerate(values):
-        is_known = ~np.isnan(line)
-        units, pair = timeline.units[is_known], np.stack([line, timeline.times])[:, is_known]
-        sizes = np.maximum(np.bincount(units), 1)
-        x, t = (each - (np.bincount(units, each) / sizes)[units] for each in pair)
-        off = x - t * (x @ t) / (t @ t)
-        is_rounded = (pair[0] % 1 == 0).all() and np.abs(off).max(initial=0) < 1
-        found[node] = off @ off < (0.15 if is_rounded else 1e-8) * (x @ x)
+        within, off, is_rounded = _against_time(line, timeline)
+        is_count = is_rounded and np.ptp(within) > 2
+        found[node] = off @ off < (0.15 if is_count else 1e-8) * (within @ within)
     return found
+
+
+def _against_time(line: Floats, timeline: Timeline) -> tuple[Floats, Floats, bool]:
+    """Changes within units, what a line in time leaves of them, and if rounding explains that."""
+    is_known = ~np.isnan(line)
+    if not is_known.any():
+        return np.zeros(1), np.zeros(1), False
+    units, pair = timeline.units[is_known], np.stack([line, timeline.times])[:, is_known]
+    x, t = pair - group_means(pair, units)[:, units]
+    off = x - t * (x @ t) / max(t @ t, 1e-300)
+    return x, off, bool((pair[0] % 1 == 0).all() and np.abs(off).max() < 1)

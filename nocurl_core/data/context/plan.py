@@ -6,7 +6,7 @@ import numpy as np
 
 from nocurl_core.data.context import memory
 from nocurl_core.data.context.evidence import Fit, serial_inflation, tamed, with_common_part
-from nocurl_core.data.context.fixed import is_calendar, is_constant_in
+from nocurl_core.data.context.fixed import is_calendar, is_constant_in, is_trait
 from nocurl_core.data.context.patterns import GENTLE_TREND, functions, ladders, stacked
 from nocurl_core.data.context.projection import Groups, groups_for
 from nocurl_core.data.context.series import Series
@@ -89,7 +89,7 @@ class Planner:
         fit = fit._replace(left=with_common_part(fit.left))
         if is_named or fit.shows_groups([Groups(units[rows], np.ones(len(rows)))]):
             self.plan.levels = True
-            self.plan.in_units = is_constant_in(self._series.values, units)
+            self.plan.in_units = is_trait(self._series.values, self._timeline)
             # Far values are judged again, now within their units.
             self._lines = tamed(Fit.of(self._series.lines, self._groups(self._rows(-1))).left)
 
@@ -109,6 +109,8 @@ class Planner:
             others = fit._replace(left=fit.left[is_other])
             if others.shows_groups([Groups(moments[rows], ones)]):
                 plan.shocks, plan.in_moments = True, is_common
+                plan.in_units |= plan.in_calendar & ~is_common & plan.levels
+                plan.in_calendar[:] = False
         for first in (ladder[0] for ladder in self._ladders if plan.levels):
             shapes = stacked([*plan.own, first], timeline.times[rows], timeline.pace.step)
             if len(rows) >= _ROWS_PER_REGRESSOR * (len(shapes) + 1) * timeline.unit_count:

@@ -46,6 +46,16 @@ def groups_for(
     return groups if moments is None else [*groups, Groups(moments, weights)]
 
 
+def group_means(lines: Floats, codes: Ints) -> Floats:
+    """(lines, groups), without blanks. A group with only blanks has the mean of all rows."""
+    means = np.empty((len(lines), codes.max() + 1))
+    for line, mean in zip(lines, means, strict=True):
+        is_known = ~np.isnan(line)
+        counts, sums = np.bincount(codes, is_known), np.bincount(codes, np.where(is_known, line, 0))
+        mean[:] = np.where(counts, sums / np.maximum(counts, 1), sums.sum() / max(counts.sum(), 1))
+    return means
+
+
 def absorbed(lines: Floats, groups: Sequence[Groups]) -> Floats:
     return absorb(lines.copy(), groups)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nocurl_core.data.basis import Basis
+from nocurl_core.data.context.projection import group_means
 from nocurl_core.data.context.timeline import Timeline
 from nocurl_core.data.rows import Block, Rows
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
@@ -47,7 +48,7 @@ class Series:
         units = self.timeline.units
         for line in lines:
             if (is_blank := np.isnan(line)).any():
-                line[is_blank] = _unit_means(line, is_blank, units)[units[is_blank]]
+                line[is_blank] = group_means(line[None], units)[0, units[is_blank]]
         return lines
 
     def part(self, is_kept: Bools) -> "Series":
@@ -62,10 +63,3 @@ class Series:
     def lagged(self, rows: Ints, lags: int) -> Floats:
         """The values of `rows`, and below them those of each row before."""
         return np.concatenate([self.values[:, rows - lag] for lag in range(lags + 1)])
-
-
-def _unit_means(line: Floats, is_blank: Bools, units: Ints) -> Floats:
-    known = np.where(is_blank, 0, line)
-    counts = np.bincount(units, ~is_blank)
-    overall = known.sum() / max(counts.sum(), 1)
-    return np.where(counts > 0, np.bincount(units, known) / np.maximum(counts, 1), overall)

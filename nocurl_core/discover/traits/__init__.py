@@ -1,0 +1,1 @@
+"""Edges of traits: columns that never change within a unit, or within one time."""
