@@ -1,14 +1,13 @@
 """The search and its score, against slow and plain ways to the same numbers."""
 
 from functools import cache
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 import pytest
 
 from nocurl_core import learn_dag
 from nocurl_core.discover.descent import search as search_module
-from nocurl_core.discover.descent.cholesky import new_scratch
 from nocurl_core.discover.descent.problem import (
     FORBIDDEN,
     REQUIRED,
@@ -18,10 +17,11 @@ from nocurl_core.discover.descent.problem import (
     Shapes,
 )
 from nocurl_core.discover.descent.regression import regress
-from nocurl_core.discover.descent.score import evaluate
+from nocurl_core.discover.descent.score import gaussian_scorer
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.refined.fit import PERSISTENCE
 from nocurl_core.simulate import linear_problem
+from tests.discover.scorers import answer
 
 ROWS, PRICE = 300, 9.0
 
@@ -92,10 +92,10 @@ def linear(d, seed, degree=3):
     return problem_of(np.corrcoef(rows.T), [1] * d, list(range(d)))
 
 
-def searched(problem, kicks):
+def searched(problem, persistence, should_stop=lambda _: False, scorer=None):
     nothing = np.zeros(0, np.int64)
     start = Graph.of(np.arange(len(problem.rows)), nothing, nothing)
-    return descend(problem, start, kicks, [0], lambda _: False)
+    return descend(scorer or problem, start, persistence, [0], should_stop)
 
 
 def test_the_descent_finds_the_optimum_of_exhaustive_search():
@@ -119,18 +119,16 @@ def test_every_change_of_one_term_is_priced_as_a_refit_would(seed):
     node = int(rng.integers(5))
     free = [term for term in range(7) if node not in parents_of(problem, [term])]
     terms = rng.permutation(free)[: rng.integers(4)].tolist()
-    wanted, gains = np.empty(8, np.int32), np.empty(8, np.float32)
+    offered = None if seed % 2 else rng.permutation(5)[:3]
 
-    score, _, removal, count = evaluate(
-        problem, new_scratch(problem), node, np.array(terms, np.int32), wanted, gains
-    )
+    score, removal, found = answer(gaussian_scorer(problem), node, terms, offered)
 
     assert score == pytest.approx(plain_score(problem, node, terms))
     gain = {term: score - plain_score(problem, node, set(terms) ^ {term}) for term in free}
     helpful = [term for term in terms if gain[term] > 0]
     assert removal == max(helpful, key=gain.get, default=-1)
     expected = {} if helpful else {term: value for term, value in gain.items() if value > 0}
-    found = dict(zip(wanted[:count].tolist(), gains[:count].tolist(), strict=True))
+    expected = {t: v for t, v in expected.items() if offered is None or owner[t] in offered}
     assert found == pytest.approx(expected, rel=1e-5)
 
 
@@ -194,6 +192,38 @@ def test_an_exact_formula_is_a_sound_family_and_a_sound_parent(seed, start):
     assert set(graph.terms_of(2)) == {0, 1}
     assert not any({0, 1, 2} <= set(graph.terms_of(node)) for node in range(5))
     assert len(graph.terms) <= 6
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pauses_do_not_change_the_result(seed, monkeypatch):
+    problem = linear(30, seed, degree=6)
+    straight = searched(problem, 2)
+    monkeypatch.setattr(search_module, "_WORK_BETWEEN_REPORTS", 50_000)
+    paused = searched(problem, 2)
+    assert all(map(np.array_equal, straight.graph, paused.graph))
+
+
+@pytest.mark.parametrize("pauses", [0, 3, 30, 300])
+def test_a_search_that_is_stopped_anywhere_leaves_a_true_score(pauses, monkeypatch):
+    monkeypatch.setattr(search_module, "_WORK_BETWEEN_REPORTS", 50_000)
+    problem, asked = linear(30, 0, degree=6), count()
+    graph, score, converged = searched(problem, 10, lambda _: next(asked) >= pauses)
+    place = np.argsort(graph.order)
+    assert not converged
+    assert (place[graph.terms] < place[graph.children]).all()
+    assert score == pytest.approx(
+        sum(plain_score(problem, n, graph.terms_of(n)) for n in range(30))
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_wide_search_ends_where_no_change_of_one_term_helps(seed):
+    problem = linear(60, seed)
+    graph = searched(problem, 1, scorer=gaussian_scorer(problem)._replace(is_wide=True)).graph
+    for place, node in enumerate(graph.order):
+        terms = set(graph.terms_of(node))
+        changed = [plain_score(problem, node, terms ^ {other}) for other in graph.order[:place]]
+        assert plain_score(problem, node, terms) < min(changed, default=np.inf)
 
 
 def test_a_search_that_outgrows_its_memory_keeps_a_true_score(monkeypatch):

@@ -1,56 +1,131 @@
 """Regressions from a covariance: one Cholesky factor answers for every change of one term."""
 
-from typing import NamedTuple
+from math import sqrt
 
 import numpy as np
 
 from nocurl_core.discover.descent.problem import Problem
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.cholesky import FLOOR
-from nocurl_core.numerics.jit import hot_kernel, inline_kernel
+from nocurl_core.numerics.jit import inline_kernel, inner_kernel
+from nocurl_core.numerics.lanes import LANES, Lanes, less_product, load, store, times
+from nocurl_core.numerics.struct import Struct
 
 
-class Scratch(NamedTuple):
-    """Work space. A family's columns are those of its terms, and then the node's own.
+class Factor(Struct):
+    """A family's `columns` are the k of its terms and then the node's own, m in all.
 
-    L: the Cholesky factor of their covariance, with the diagonal inverted. M: L⁻¹.
-    Q: L⁻¹ S[columns, :]; `held` names the group and the columns that its rows now hold.
-    before, after: every column's variance given the terms, and given the node as well.
-    uses: for each node, how many of its terms the family has.
+    With L the Cholesky factor of their covariance in S[group], and rows `stride` and `pitch` apart:
+    F: [Lᵀ | L⁻¹]. scale: 1 / diag(L). Q: L⁻¹ S[columns, offered].
+    before, after: each column's variance given the terms, and given the node as well.
     """
 
+    S: Floats
+    variance: Floats
+    group: int
     columns: Ints
-    L: Floats
-    M: Floats
+    k: int
+    m: int
+    F: Floats
+    stride: int
+    scale: Floats
     Q: Floats
-    held: Ints
+    pitch: int
     before: Floats
     after: Floats
     block: Floats
-    uses: Ints
-    residual: Floats
 
 
-def new_scratch(problem: Problem) -> Scratch:
+def new_factor(problem: Problem) -> Factor:
     size = problem.S.shape[1]
     widest = int(np.diff(problem.start).max())
     # Untouched rows cost no memory, so there is room for any family that the rows can support.
     most = min(size, int(problem.rows.max())) + 2 * widest
-    return Scratch(
+    return Factor(
+        S=problem.S,
+        variance=problem.variance,
+        group=0,
         columns=np.empty(most, np.int64),
-        L=np.empty(most * most),
-        M=np.empty(most * most),
-        Q=np.empty((most, size)),
-        held=np.full(most + 2, -1),
-        before=np.empty(size),
-        after=np.empty(size),
-        block=np.empty((2, widest, widest)),
-        uses=np.zeros(len(problem.rows), np.int64),
-        residual=np.empty((2, problem.shapes.lines.shape[1])),
+        k=0,
+        m=0,
+        F=np.empty((most + 1) * (2 * most + LANES)),
+        stride=0,
+        scale=np.empty(most),
+        Q=np.empty((most + 1) * (size + LANES)),
+        pitch=0,
+        before=np.zeros(2 * most + size + LANES),
+        after=np.zeros(2 * most + size + LANES),
+        block=np.empty((2, widest, widest + LANES)),
     )
 
 
-@hot_kernel
+@inline_kernel
+def _reduced(
+    total: Lanes, left: Floats, at: int, stride: int, right: Floats, to: int, pitch: int, rows: int
+) -> Lanes:
+    """total - Σ left[at + row · stride] · right[to + row · pitch:], over so many rows."""
+    for row in range(rows):
+        weight = left[np.uint64(at + row * stride)]
+        total = less_product(total, weight, load(right, to + row * pitch))
+    return total
+
+
+@inline_kernel
+def factorise(f: Factor) -> None:
+    """Fill F and `scale`, and beside L⁻¹ put minus its squares in `before` and `after`."""
+    F, S, m, k = f.F, f.S[f.group], f.m, f.k
+    stride = f.stride = (2 * m + LANES - 1) // LANES * LANES
+    for at in range(0, m * stride, LANES):
+        store(F, at, 0.0)
+    for i in range(m):
+        line = S[np.uint64(f.columns[i])]
+        for j in range(i, m):
+            F[np.uint64(i * stride + j)] = line[np.uint64(f.columns[np.uint64(j)])]
+        F[i * stride + m + i] = 1.0
+    for i in range(m):
+        scale = 0.0
+        for at in range(i // LANES * LANES, m + i + 1, LANES):
+            row = _reduced(load(F, i * stride + at), F, i, stride, F, at, stride, i)
+            if at <= i:
+                store(F, i * stride + at, row)
+                scale = f.scale[i] = 1 / sqrt(max(F[i * stride + i], FLOOR))
+            store(F, i * stride + at, times(row, scale))
+    for at in range(m // LANES * LANES, m + k, LANES):
+        total = times(0.0, 0.0)
+        for i in range(m):
+            if i == k:
+                store(f.before, at, total)
+            row = load(F, i * stride + at)
+            total = less_product(total, row, row)
+        store(f.after, at, total)
+
+
+@inline_kernel
+def residualise(f: Factor, offered: Ints, count: int) -> None:
+    """Fill Q, `before` and `after` for the first `count` columns of `offered`, which rise by 1
+    if they are all the columns.
+    """
+    Q, S, m, k, size = f.Q, f.S[f.group], f.m, f.k, f.S.shape[1]
+    pitch = f.pitch = (count + LANES - 1) // LANES * LANES
+    in_place = count // LANES * LANES if count == size else 0
+    variance = f.variance[f.group]
+    for i in range(m + 1):
+        line = S[f.columns[i]] if i < m else variance
+        for at in range(in_place, pitch):
+            Q[np.uint64(i * pitch + at)] = line[np.uint64(offered[np.uint64(min(at, count - 1))])]
+    for at in range(0, pitch, LANES):
+        total = load(variance, at) if at < in_place else load(Q, m * pitch + at)
+        for i in range(m):
+            if i == k:
+                store(f.before, at, total)
+            row = load(S, f.columns[i] * size + at) if at < in_place else load(Q, i * pitch + at)
+            row = times(_reduced(row, f.F, i, f.stride, Q, at, pitch, i), f.scale[i])
+            store(Q, i * pitch + at, row)
+            total = less_product(total, row, row)
+        store(f.after, at, total)
+
+
+@inner_kernel
 def determinant_ratio(block: Floats, width: int) -> float:
     """det(block[1]) / det(block[0]), from lower triangles, which are overwritten."""
     ratio = 1.0
@@ -66,70 +141,22 @@ def determinant_ratio(block: Floats, width: int) -> float:
     return ratio
 
 
-@inline_kernel
-def removal_ratio(M: Floats, block: Floats, first: int, width: int, k: int, m: int) -> float:
-    """The factor by which the residual grows without the family's columns from `first` on."""
+@inner_kernel
+def block_ratio(f: Factor, first: int, width: int, column: int) -> float:
+    """The factor by which the residual changes with the columns of Q from `first` on, which are
+    those of S from `column` on; or, if that is -1, without the family's own from `first` on.
+    """
+    block, length = f.block, f.block.shape[2]
+    rows, pitch = (f.Q, f.pitch) if column >= 0 else (f.F[f.m :], f.stride)
+    own = f.k * pitch + first
     for i in range(width):
+        for j in range(0, i + 1, LANES):
+            total = _reduced(times(0.0, 0.0), rows, first + i, pitch, rows, first + j, pitch, f.k)
+            store(block[0], i * length + j, total)
+            total = _reduced(total, rows, own + i, pitch, rows, own + j, pitch, f.m - f.k)
+            store(block[1], i * length + j, total)
         for j in range(i + 1):
-            value = 0.0
-            for row in range(first + i, m):
-                if row == k:
-                    block[0, i, j] = value
-                value += M[row * m + first + i] * M[row * m + first + j]
-            block[1, i, j] = value
-    return float(block[1, 0, 0] / block[0, 0, 0]) if width == 1 else determinant_ratio(block, width)
-
-
-@inline_kernel
-def addition_ratio(S: Floats, scratch: Scratch, first: int, width: int, k: int, m: int) -> float:
-    """The factor by which the residual shrinks with the covariance's columns from `first` on."""
-    Q, block = scratch.Q, scratch.block
-    for i in range(width):
-        block[0, i, i], block[1, i, i] = scratch.before[first + i], scratch.after[first + i]
-        for j in range(i):
-            value = S[first + i, first + j]
-            for row in range(m):
-                if row == k:
-                    block[0, i, j] = value
-                value -= Q[row, first + i] * Q[row, first + j]
-            block[1, i, j] = value
+            base, sign = (f.S[f.group, column + i, column + j], 1) if column >= 0 else (0.0, -1)
+            block[0, i, j] = base + sign * block[0, i, j]
+            block[1, i, j] = base + sign * block[1, i, j]
     return determinant_ratio(block, width)
-
-
-@hot_kernel
-def _solve_row(Q: Floats, source: Floats, L: Floats, i: int, m: int) -> None:
-    """Row i of Q by forward substitution, four earlier rows at a time to spare stores."""
-    out, scale = Q[i], L[i * m + i]
-    for x in range(len(out)):
-        out[x] = source[x] * scale
-    for j in range(0, i, 4):
-        j1, j2, j3 = min(j + 1, i - 1), min(j + 2, i - 1), min(j + 3, i - 1)
-        a, b = L[i * m + j] * scale, L[i * m + j1] * scale * (j + 1 < i)
-        c, e = L[i * m + j2] * scale * (j + 2 < i), L[i * m + j3] * scale * (j + 3 < i)
-        qa, qb, qc, qe = Q[j], Q[j1], Q[j2], Q[j3]
-        for x in range(len(out)):
-            out[x] -= a * qa[x] + b * qb[x] + c * qc[x] + e * qe[x]
-
-
-@inline_kernel
-def residualise(problem: Problem, group: int, scratch: Scratch, k: int, m: int) -> None:
-    """Fill Q, before and after. Rows that the last family left in Q are kept."""
-    Q, held, before, after = scratch.Q, scratch.held, scratch.before, scratch.after
-    S, variance = problem.S[group], problem.variance[group]
-    is_held = held[0] == group
-    held[0] = group
-    for x in range(len(before)):
-        before[x] = variance[x]
-    for i in range(m):
-        is_held = is_held and held[i + 1] == scratch.columns[i]
-        if not is_held:
-            held[i + 1], held[i + 2] = scratch.columns[i], -1
-            _solve_row(Q, S[scratch.columns[i]], scratch.L, i, m)
-        row = Q[i]
-        source, out = (after if i > k else before), (after if i >= k else before)
-        if i == k:
-            for x in range(len(out)):
-                out[x] = source[x] - row[x] * row[x]
-        else:
-            for x in range(len(out)):
-                out[x] -= row[x] * row[x]

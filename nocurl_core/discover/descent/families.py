@@ -1,55 +1,81 @@
 """Remember every family scored, so that a search mostly walks between known ones."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from nocurl_core.discover.descent.cholesky import Scratch, new_scratch
-from nocurl_core.discover.descent.problem import Problem
-from nocurl_core.discover.descent.score import Gains, Small, evaluate
-from nocurl_core.numerics.arrays import Floats, Ints
-from nocurl_core.numerics.jit import as_int, hot_kernel, inline_kernel
+from nocurl_core.discover.descent.scorer import EVERY, Query, Scorer, Small
+from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
+from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel
+from nocurl_core.numerics.struct import Struct, call
 
 # Columns of Families.record. A family's terms are pool[BEGIN:MIDDLE]; it wants pool[MIDDLE:END].
-KEY, BEGIN, MIDDLE, END, REMOVAL = range(5)
-# Entries of Families.used. WORK counts the products of two columns spent on scoring.
-RECORDS, POOL, WORK = range(3)
-# What a full memory answers with: a family of infinite score, which no move accepts.
-NO_ROOM = 0
+# IS_WHOLE says that it was offered every node.
+KEY, BEGIN, MIDDLE, END, REMOVAL, IS_WHOLE = range(6)
+# What a refusal answers with: a family of infinite score, which no move accepts.
+REFUSED = 0
 _POOL_PER_FAMILY = 32
+# What looking up, storing and walking to a family costs, in the units of `Query.work`.
+_OVERHEAD = 8000
 
 
-class Families(NamedTuple):
+class Families(Struct):
     """A hash table of families. A key is the XOR of one random number for the node and for each
-    term. `gains` runs beside `pool`. `draft` holds the terms of the family being looked up.
+    term. `gains` runs beside `pool`. `count` and `filled` say how much is in use.
+
+    answer, state, query, owner, partner, is_wide: those of the `Scorer`.
+    current, height: each node's family and potential in the graph that the search stands at.
+    has_refused: a family was not scored, as the table `is_full` or `work` passed `most_work`.
     """
 
+    answer: int
+    state: int
+    query: Query
+    owner: Ints
+    partner: Ints
+    is_wide: int
+    is_offered: Bools
+    current: Small
+    height: Ints
     slots: Small
     record: Ints
     score: Floats
     credit: Floats
+    count: int
     pool: Small
-    gains: Gains
-    used: Ints
-    draft: Small
-    scratch: Scratch
+    gains: Singles
+    filled: int
+    work: int
+    most_work: int
+    has_refused: int
+    is_full: int
 
 
-def new_families(problem: Problem, capacity: int) -> Families:
+def new_families(scorer: Scorer, height: Ints, capacity: int, work: int) -> Families:
     """Room for `capacity` families, a power of two."""
     families = Families(
+        answer=scorer.answer,
+        state=scorer.state.address,
+        query=scorer.state.query,
+        owner=scorer.owner,
+        partner=scorer.partner,
+        is_wide=scorer.is_wide,
+        is_offered=np.zeros(len(height), np.bool_),
+        current=np.full(len(height), REFUSED, np.int32),
+        height=height,
         slots=np.zeros(2 * capacity, np.int32),
-        record=np.empty((capacity, 5), np.int64),
+        record=np.empty((capacity, 6), np.int64),
         score=np.empty(capacity),
         credit=np.empty(capacity),
+        count=1,
         pool=np.empty(_POOL_PER_FAMILY * capacity, np.int32),
         gains=np.empty(_POOL_PER_FAMILY * capacity, np.float32),
-        used=np.array([1, 0, 0]),
-        draft=np.empty(len(problem.owner) + 1, np.int32),
-        scratch=new_scratch(problem),
+        filled=0,
+        work=work,
+        most_work=work,
+        has_refused=False,
+        is_full=False,
     )
-    families.record[NO_ROOM] = 0, 0, 0, 0, -1
-    families.score[NO_ROOM], families.credit[NO_ROOM] = np.inf, 0
+    families.record[REFUSED] = 0, 0, 0, 0, -1, True
+    families.score[REFUSED], families.credit[REFUSED] = np.inf, 0
     return families
 
 
@@ -62,35 +88,6 @@ def scramble(value: int) -> int:
     return as_int((z ^ (z >> np.uint64(31))) >> np.uint64(1))
 
 
-@hot_kernel
-def is_crowded(used: Ints, capacity: int) -> bool:
-    return bool(4 * max(used[RECORDS], used[POOL] // _POOL_PER_FAMILY) > 3 * capacity)
-
-
-@hot_kernel
-def add(problem: Problem, families: Families, node: int, count: int) -> int:
-    """Score and remember the family of `node` with the first `count` terms of the draft."""
-    family, begin = families.used[RECORDS], families.used[POOL]
-    middle, pool = begin + count, families.pool
-    if family == len(families.score) or middle + len(problem.owner) >= len(pool):
-        return NO_ROOM
-    key = scramble(-2 - node)
-    for index in range(count):
-        pool[begin + index] = families.draft[index]
-        key ^= scramble(families.draft[index])
-    score, credit, removal, wanted = evaluate(
-        problem, families.scratch, node, pool[begin:middle], pool[middle:], families.gains[middle:]
-    )
-    families.score[family], families.credit[family] = score - credit, credit
-    record = families.record[family]
-    record[KEY], record[BEGIN], record[MIDDLE] = key, begin, middle
-    record[END], record[REMOVAL] = middle + wanted, removal
-    families.slots[_slot(families, key)] = family
-    families.used[RECORDS], families.used[POOL] = family + 1, middle + wanted
-    families.used[WORK] += (count + 4) ** 2
-    return int(family)
-
-
 @inline_kernel
 def _slot(families: Families, key: int) -> int:
     """The slot that holds `key`, or the empty one where it belongs."""
@@ -101,50 +98,104 @@ def _slot(families: Families, key: int) -> int:
     return slot
 
 
-@inline_kernel
-def height_of(problem: Problem, height: Small, term: int) -> int:
-    """The height above which a node may use `term`."""
-    if term < len(height):
-        return as_int(height[term])
-    return as_int(max(height[problem.owner[term]], height[problem.partner[term]]))
-
-
-@inline_kernel
-def _best_change(
-    problem: Problem, families: Families, family: int, height: Small, limit: int
-) -> int:
-    """The term best removed, or else best added from below `limit`; -1 if none helps."""
-    record = families.record[family]
-    best, term = np.float32(0), record[REMOVAL]
-    for index in range(record[MIDDLE], record[END]):
-        gain = families.gains[index] * np.float32(
-            height_of(problem, height, families.pool[index]) < limit
+@inner_kernel
+def add(families: Families, node: int) -> int:
+    """Score and remember the family of `node` with the terms and the offer of the query."""
+    query, pool, family, begin = families.query, families.pool, families.count, families.filled
+    middle = begin + query.size
+    is_full = family == len(families.score) or middle + len(families.owner) >= len(pool)
+    if is_full or families.work > families.most_work:
+        families.has_refused, families.is_full = True, is_full
+        return REFUSED
+    query.node = node
+    call(families.answer, families.state)
+    key, end = scramble(-2 - node), middle + query.wants
+    for index in range(query.size):
+        pool[begin + index] = query.terms[index]
+        key ^= scramble(as_int(query.terms[index]))
+    for index in range(query.wants):
+        pool[middle + index], families.gains[middle + index] = (
+            query.wanted[index],
+            query.gains[index],
         )
-        best, term = (gain, as_int(families.pool[index])) if gain > best else (best, term)
-    return int(term)
+    families.score[family], families.credit[family] = query.score - query.credit, query.credit
+    record = families.record[family]
+    record[KEY], record[BEGIN], record[MIDDLE], record[END] = key, begin, middle, end
+    record[REMOVAL], record[IS_WHOLE] = query.removal, query.offers == EVERY
+    families.slots[_slot(families, key)] = family
+    families.count, families.filled = family + 1, end
+    families.work += query.work + _OVERHEAD
+    return family
 
 
 @inline_kernel
-def settle(problem: Problem, families: Families, node: int, family: int, height: Small) -> int:
+def height_of(families: Families, term: int) -> int:
+    """The height above which a node may use `term`."""
+    height = families.height
+    if term < len(height):
+        return as_int(height[np.uint64(term)])
+    return as_int(max(height[families.owner[term]], height[families.partner[term]]))
+
+
+@inner_kernel
+def _offer(families: Families, family: int) -> None:
+    """Offer the nodes that `family` has or wants."""
+    query = families.query
+    for index in range(families.record[family, BEGIN], families.record[family, END]):
+        node = query.offered[query.offers] = families.owner[families.pool[index]]
+        query.offers += not families.is_offered[node]
+        families.is_offered[node] = True
+
+
+@inner_kernel
+def _add_changed(families: Families, node: int, family: int, term: int) -> int:
+    """Add `family` without the terms of higher nodes, and with `term` put in or taken out.
+
+    A change mostly makes a family want the neighbours of the terms that came or went. In a wide
+    table it is offered only those, and what it had or wanted before.
+    """
+    query, record, size = families.query, families.record[family], 0
+    query.offers = 0 if families.is_wide else EVERY
+    for index in range(record[BEGIN], record[MIDDLE] + (term != record[REMOVAL] and term >= 0)):
+        each = as_int(families.pool[index]) if index < record[MIDDLE] else term
+        is_kept = height_of(families, each) < families.height[node] and (
+            each != term or index == record[MIDDLE]
+        )
+        query.terms[size] = each
+        size += is_kept
+        if families.is_wide and (each == term or not is_kept):
+            _offer(families, as_int(families.current[families.owner[each]]))
+    if families.is_wide:
+        _offer(families, family)
+        _offer(families, as_int(families.current[node]))
+        for index in range(query.offers):
+            families.is_offered[query.offered[index]] = False
+    query.size = size
+    return add(families, node)
+
+
+@inner_kernel
+def settle(families: Families, node: int, family: int) -> int:
     """From `family`, drop the terms of higher nodes; then change one term while that helps."""
-    record, pool, limit = families.record, families.pool, height[node]
+    record, pool, limit = families.record, families.pool, families.height[node]
     forced = 0
     for index in range(record[family, BEGIN], record[family, MIDDLE]):
-        forced ^= scramble(pool[index]) if height_of(problem, height, pool[index]) > limit else 0
-    while family != NO_ROOM:
-        term = -1 if forced else _best_change(problem, families, family, height, limit)
+        term = as_int(pool[np.uint64(index)])
+        forced ^= scramble(term) if height_of(families, term) > limit else 0
+    while family != REFUSED:
+        best, term = np.float32(0), -1 if forced else record[family, REMOVAL]
+        for index in range(record[family, MIDDLE], 0 if forced else record[family, END]):
+            wanted = as_int(pool[np.uint64(index)])
+            gain = families.gains[np.uint64(index)] * np.float32(
+                height_of(families, wanted) < limit
+            )
+            best, term = (gain, wanted) if gain > best else (best, term)
         if not forced and term < 0:
             break
         key = record[family, KEY] ^ (forced or scramble(term))
         following = as_int(families.slots[_slot(families, key)])
         if not following:
-            count = 0
-            for index in range(record[family, BEGIN], record[family, MIDDLE]):
-                families.draft[count] = pool[index]
-                count += (height_of(problem, height, pool[index]) < limit) & (pool[index] != term)
-            families.draft[count] = term
-            count += term >= 0 and term != record[family, REMOVAL]
-            following = add(problem, families, node, count)
+            following = _add_changed(families, node, family, term)
         # Rounding can promise a gain that is not there.
         change = families.score[following] - families.score[family]
         if not forced and change + families.credit[following] - families.credit[family] >= 0:

@@ -1,156 +1,108 @@
 """Leave a local optimum: reverse an edge, descend again, and keep the graph unless it is worse."""
 
-import numpy as np
+from nocurl_core.discover.descent.families import BEGIN, MIDDLE, Families, scramble, settle
+from nocurl_core.discover.descent.problem import FREE, REQUIRED
+from nocurl_core.discover.descent.sweep import list_ahead, move, scan
+from nocurl_core.discover.descent.walk import STEP, Walk, change, enqueue, node_at
+from nocurl_core.numerics.jit import as_int, inline_kernel
 
-from nocurl_core.discover.descent.families import (
-    BEGIN,
-    MIDDLE,
-    WORK,
-    Families,
-    is_crowded,
-    scramble,
-)
-from nocurl_core.discover.descent.problem import FREE, Problem
-from nocurl_core.discover.descent.sweep import (
-    DRAWS,
-    JOURNAL,
-    KICKS,
-    LAST_GAIN,
-    QUEUE_HEAD,
-    QUEUE_TAIL,
-    Walk,
-    enqueue,
-    move,
-    scan,
-    set_family,
-    sweep,
-)
-from nocurl_core.numerics.jit import as_int, hot_kernel, inline_kernel
+# One perturbation in so many moves a node far away; one in so many reverses a run of edges.
+_EXILES, _RUNS = 12, 4
+# An exiled node goes this many times as far uphill as a sweep would.
+_EXILE_PATIENCE = 4
 
 
 @inline_kernel
 def _draw(walk: Walk, bound: int) -> int:
-    walk.counts[DRAWS] += 1
-    return scramble(walk.counts[DRAWS]) % bound
+    walk.draws += 1
+    return scramble(walk.draws) % bound
 
 
 @inline_kernel
-def _reverse(problem: Problem, families: Families, walk: Walk, parent: int, child: int) -> None:
+def _mark_ancestors(families: Families, walk: Walk, parent: int, child: int) -> tuple[int, int]:
+    """List the child and its ancestors above the parent in `walk.marked`, from the highest down.
+
+    Return their number, or 0 if one must stay above the parent; and their highest other parent.
+    """
+    height, marked = families.height, walk.marked
+    marked[0], count, done, low, is_free = child, 1, 0, walk.floor, True
+    while done < count:
+        for index in range(done + 1, count):
+            if height[marked[index]] > height[marked[done]]:
+                marked[index], marked[done] = marked[done], marked[index]
+        node, done = marked[done], done + 1
+        walk.is_marked[node] = False
+        is_free &= walk.rule[node, parent] != REQUIRED
+        record = families.record[families.current[node]]
+        for index in range(2 * record[BEGIN], 2 * record[MIDDLE]):
+            term = families.pool[index >> 1]
+            ancestor = families.owner[term] if index & 1 else families.partner[term]
+            if height[ancestor] < height[parent]:
+                low = max(low, height[ancestor])
+            elif ancestor != parent and not walk.is_marked[ancestor]:
+                walk.is_marked[ancestor], marked[count] = True, ancestor
+                count += 1
+    return count * is_free, low
+
+
+@inline_kernel
+def _reverse(families: Families, walk: Walk, parent: int, child: int) -> None:
     """Move the child, and its ancestors above the parent, to just below the parent.
 
     This is the tuck of GRaSP (Lam et al. 2022): it turns one edge and disturbs little else.
     """
-    record, height = families.record, walk.height
-    low, high = height[parent] // 2, height[child] // 2
-    walk.is_marked[child] = True
-    for place in range(high, low, -1):
-        if walk.is_marked[walk.order[place]]:
-            family = walk.family[walk.order[place]]
-            for index in range(record[family, BEGIN], record[family, MIDDLE]):
-                term = families.pool[index]
-                for ancestor in (problem.owner[term], problem.partner[term]):
-                    walk.is_marked[ancestor] = height[ancestor] > height[parent]
-    for place in range(low + 1, high + 1):
-        node = as_int(walk.order[place])
-        if walk.is_marked[node]:
-            walk.is_marked[node] = False
-            reached = scan(problem, families, walk, node, height[parent] // 2, np.inf)[2]
-            move(problem, families, walk, node, reached)
+    height, top = families.height, families.height[parent]
+    count, low = _mark_ancestors(families, walk, parent, child)
+    gap = (top - low) // (count + 1)
+    if gap < 2 * STEP:
+        return
+    touched = count
+    for index in range(count):
+        walk.is_marked[walk.marked[index]] = True
+    for index in range(count):
+        node = walk.marked[index]
+        for at in range(list_ahead(families, walk, node, as_int(-1))):
+            other = node_at(walk, -walk.ahead[at])
+            if height[other] > top - gap * (count + 1) and not walk.is_marked[other]:
+                walk.is_marked[other], walk.marked[touched] = True, other
+                touched += 1
+    for index in range(count):
+        node = walk.marked[index]
+        change(families, walk, node, as_int(families.current[node]))
+        height[node] = top - gap * (index + 1) & -STEP | height[node] & STEP - 1
+    for index in range(touched):
+        node = walk.marked[index]
+        walk.is_marked[node] = False
+        change(families, walk, node, settle(families, node, as_int(families.current[node])))
 
 
 @inline_kernel
-def _change_since_kept(families: Families, walk: Walk) -> float:
-    change = 0.0
-    for node in walk.journal[: walk.counts[JOURNAL]]:
-        change += families.score[walk.family[node]] - families.score[walk.kept[node]]
-    return change
-
-
-@inline_kernel
-def _conclude(problem: Problem, families: Families, walk: Walk, accept: bool) -> None:
-    """Make the present graph the kept one, or go back to the kept one."""
-    for node in walk.journal[: walk.counts[JOURNAL]]:
-        if not accept:
-            set_family(
-                problem.owner,
-                problem.partner,
-                families.record,
-                families.pool,
-                walk,
-                as_int(node),
-                as_int(walk.kept[node]),
-            )
-        walk.kept[node] = -1
-    walk.counts[JOURNAL] = 0
-    source, copy = (walk.order, walk.kept_order) if accept else (walk.kept_order, walk.order)
-    for place in range(len(source)):
-        if copy[place] != source[place]:
-            copy[place] = source[place]
-            walk.height[source[place]] = 2 * place
-
-
-@inline_kernel
-def _exile(problem: Problem, families: Families, walk: Walk, node: int) -> None:
+def _exile(families: Families, walk: Walk, node: int) -> None:
     """Push a node far up or down the order, and let the others adapt before it may return."""
-    walk.is_queued[node] = True
-    end = walk.first if _draw(walk, 2) else len(walk.order) - 1
+    walk.is_queued[node], step = True, 2 * _draw(walk, as_int(2)) - 1
     move(
-        problem,
         families,
         walk,
         node,
-        scan(problem, families, walk, node, end, 4 * walk.patience)[2],
+        step,
+        scan(families, walk, node, step, _EXILE_PATIENCE * walk.patience)[2],
     )
     walk.is_queued[node] = False
-    enqueue(walk, node)
+    enqueue(families, walk, node)
 
 
 @inline_kernel
-def _kick(problem: Problem, families: Families, walk: Walk) -> None:
-    """Mostly reverse one edge; at times a few neighbouring ones, or all those of a node."""
-    # Drawn by place, not by index, so that the order of the columns changes nothing.
-    child = as_int(walk.order[walk.first + _draw(walk, len(walk.order) - walk.first)])
-    if _draw(walk, 12) == 0:
-        _exile(problem, families, walk, child)
+def perturb(families: Families, walk: Walk, child: int) -> None:
+    """Mostly reverse one edge into `child`; at times a few neighbouring ones, or all of its own."""
+    if _draw(walk, as_int(_EXILES)) == 0:
+        _exile(families, walk, child)
         return
-    for _ in range(2 + _draw(walk, 3) if _draw(walk, 4) == 0 else 1):
-        record = families.record[walk.family[child]]
+    for _ in range(2 + _draw(walk, as_int(3)) if _draw(walk, as_int(_RUNS)) == 0 else 1):
+        record = families.record[families.current[child]]
         if record[MIDDLE] == record[BEGIN]:
             return
         term = families.pool[record[BEGIN] + _draw(walk, record[MIDDLE] - record[BEGIN])]
-        parent = problem.owner[term]
-        if problem.partner[term] != parent and _draw(walk, 2):
-            parent = problem.partner[term]
-        if problem.rule[parent, child] == FREE:
-            _reverse(problem, families, walk, parent, child)
-        child = parent if _draw(walk, 2) else child
-
-
-@hot_kernel
-def advance(problem: Problem, families: Families, walk: Walk, kicks: int, work: int) -> None:
-    """Search until `kicks` perturbations are done, `work` is spent or the memory is crowded.
-
-    It returns only between steps, each of which leaves a graph that is no worse.
-    """
-    counts = walk.counts
-    while families.used[WORK] < work and not is_crowded(families.used, len(families.score)):
-        families.used[WORK] += 1
-        is_kicked = counts[QUEUE_HEAD] == counts[QUEUE_TAIL]
-        if is_kicked:
-            if counts[KICKS] >= kicks:
-                return
-            counts[KICKS] += 1
-            _kick(problem, families, walk)
-        while counts[QUEUE_HEAD] < counts[QUEUE_TAIL]:
-            node = as_int(walk.queue[counts[QUEUE_HEAD] % len(walk.queue)])
-            counts[QUEUE_HEAD] += 1
-            # At the kept score again, the graph is the kept one or an equivalent: nothing to find.
-            if not is_kicked or abs(_change_since_kept(families, walk)) > walk.tolerance:
-                sweep(problem, families, walk, node)
-            walk.is_queued[node] = False
-            if not is_kicked:
-                break
-        change = _change_since_kept(families, walk)
-        if change < -walk.tolerance:
-            counts[LAST_GAIN] = counts[KICKS]
-        _conclude(problem, families, walk, change <= walk.tolerance)
+        parent = families.owner[term] if _draw(walk, as_int(2)) else families.partner[term]
+        if walk.rule[parent, child] == FREE:
+            _reverse(families, walk, parent, child)
+        child = parent if _draw(walk, as_int(2)) else child

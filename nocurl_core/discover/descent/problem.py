@@ -26,16 +26,16 @@ class Penalties(NamedTuple):
 
     term: by the term's number of coefficients.
     end: (d,) an edge also pays this for each of its two ends, once, whatever its terms.
-    rebate: an edge pays this less, by how many parents the family already has.
-    dilution: (d,) multiplies the price at either end; above 1 where values are missing.
+    discount: an edge pays this less, by how many parents the family already has.
+    missing: (d,) multiplies the price at either end; above 1 where values are missing.
     coincidence: (d, d) an edge also pays this for its pair; empty if no tails are long.
     least, usual: no term that may enter a family costs less; what a straight edge costs.
     """
 
     term: Floats
     end: Floats
-    rebate: Floats
-    dilution: Floats
+    discount: Floats
+    missing: Floats
     coincidence: NDArray[np.float32]
     least: float
     usual: float

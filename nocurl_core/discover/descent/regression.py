@@ -8,7 +8,7 @@ from nocurl_core.discover.descent.cholesky import determinant_ratio
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.cholesky import factor
-from nocurl_core.numerics.jit import hot_kernel, kernel
+from nocurl_core.numerics.jit import inner_kernel, kernel
 
 
 class Regression(NamedTuple):
@@ -91,7 +91,7 @@ def _solve(
             out.ratio[edge] = _ratio_without(M, columns, np.empty((2, width, width)), k, m)
 
 
-@hot_kernel
+@inner_kernel
 def _ratio_without(M: Floats, places: Ints, block: Floats, k: int, m: int) -> float:
     """The factor by which the residual grows without the family's columns at `places`."""
     for i in range(len(block[0])):

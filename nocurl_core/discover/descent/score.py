@@ -1,190 +1,263 @@
-"""Score one family, and every change of one term to it."""
+"""The Gaussian score of one family, and of every change of one term to it."""
 
 from math import log
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nocurl_core.discover.descent.cholesky import (
-    Scratch,
-    addition_ratio,
-    removal_ratio,
+    Factor,
+    block_ratio,
+    factorise,
+    new_factor,
     residualise,
 )
 from nocurl_core.discover.descent.noise import measure_noise
 from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Problem
-from nocurl_core.numerics.arrays import Ints
-from nocurl_core.numerics.cholesky import FLOOR, factor
-from nocurl_core.numerics.jit import hot_kernel, inline_kernel
+from nocurl_core.discover.descent.scorer import EVERY, Query, Scorer, new_query
+from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.cholesky import FLOOR
+from nocurl_core.numerics.jit import address_of, addressed_kernel, as_int, inline_kernel
+from nocurl_core.numerics.struct import Struct
 
 # Second-order estimates overshoot, and full credit would pay a search to leave parents out.
 _TRUST_IN_SHAPE, _TRUST_IN_SIZE = 0.7, 0.5
+# Up to so many nodes, gathering a few columns of the covariance is no quicker than reading all.
+_MOST_NARROW = 300
 
-Small = NDArray[np.int32]
-Gains = NDArray[np.float32]
+
+class _Offer(Struct):
+    """Some terms and their columns: terms[i] has columns[start[i]:start[i + 1]]."""
+
+    terms: Ints
+    start: Ints
+    columns: Ints
+
+
+class _State(Struct):
+    """uses: for each node, how many of the family's terms involve it. parents: how many do.
+    stake: what the score gains for each small share by which the residual shrinks.
+    correction: the family's small-sample correction.
+    owned[first_owned[node]:first_owned[node + 1]]: the terms that a node owns.
+    """
+
+    problem: Problem
+    query: Query
+    factor: Factor
+    uses: Ints
+    parents: int
+    stake: float
+    correction: float
+    every: _Offer
+    some: _Offer
+    owned: Ints
+    first_owned: Ints
+    residual: Floats
+
+
+def gaussian_scorer(problem: Problem) -> Scorer:
+    d, terms, size = len(problem.rows), len(problem.owner), problem.S.shape[1]
+    owned = np.argsort(problem.owner, kind="stable")
+    every, some = (
+        _Offer(terms=np.arange(terms), start=problem.start.copy(), columns=np.arange(size))
+        for _ in range(2)
+    )
+    state = _State(
+        problem=problem,
+        query=new_query(terms),
+        factor=new_factor(problem),
+        uses=np.zeros(d, np.int64),
+        parents=0,
+        stake=0.0,
+        correction=0.0,
+        every=every,
+        some=some,
+        owned=owned,
+        first_owned=np.searchsorted(problem.owner[owned], np.arange(d + 1)),
+        residual=np.empty((2, problem.shapes.lines.shape[1])),
+    )
+    return Scorer(
+        answer=address_of(_answer, state),
+        state=state,
+        owner=problem.owner,
+        partner=problem.partner,
+        rule=problem.rule,
+        penalty=problem.penalties.usual,
+        rows=float(problem.rows.max()),
+        is_wide=d > _MOST_NARROW,
+    )
 
 
 @inline_kernel
-def _crowding(problem: Problem, node: int, width: int) -> float:
+def _small_sample(problem: Problem, node: int, width: int) -> float:
     """Columns cost more as they use up the rows, which keeps chance fits out of short tables."""
     spare = max(problem.rows[node] - 2 - width, 1e-6)
     return float(problem.penalties.usual * width * (width + 2) / spare)
 
 
 @inline_kernel
-def _count_uses(problem: Problem, uses: Ints, term: int, step: int) -> int:
-    """Count `term` into a family (1) or out of it (-1). Return the change in its parents."""
-    owner, partner = problem.owner[term], problem.partner[term]
-    before = (uses[owner] > 0) + (uses[partner] > 0) * (partner != owner)
+def _count_uses(state: _State, term: int, step: int) -> None:
+    """Count `term` into the family (1) or out of it (-1)."""
+    owner, partner, uses = state.problem.owner[term], state.problem.partner[term], state.uses
     uses[owner] += step
-    uses[partner] += step * (partner != owner)
-    return int((uses[owner] > 0) + (uses[partner] > 0) * (partner != owner) - before)
+    state.parents += step * (uses[owner] == (step > 0))
+    if partner != owner:
+        uses[partner] += step
+        state.parents += step * (uses[partner] == (step > 0))
 
 
 @inline_kernel
-def _price(problem: Problem, uses: Ints, node: int, term: int, parents: int) -> float:
-    """The penalty for adding `term` to a family with these `uses`, and this many parents."""
+def _penalty(state: _State, node: int, term: int) -> float:
+    """What adding `term` to the family costs."""
+    problem, f, parents = state.problem, state.factor, np.uint32(state.parents)
     start, penalties = problem.start, problem.penalties
-    owner, partner = problem.owner[term], problem.partner[term]
-    price = penalties.term[(start[term + 1] - start[term]) * (start[node + 1] - start[node])]
-    price *= penalties.dilution[node]
+    parent, partner = np.uint32(problem.owner[term]), np.uint32(problem.partner[term])
+    columns = penalties.term[np.uint32((start[term + 1] - start[term]) * (f.m - f.k))]
     joining = 0.0
-    for which in range(1 + (partner != owner)):
-        parent = partner if which else owner
-        price *= penalties.dilution[parent]
-        if uses[parent] == 0:
+    while True:
+        columns *= penalties.missing[parent]
+        if state.uses[parent] == 0:
             ends = penalties.end[node] + penalties.end[parent]
             if len(penalties.coincidence):
                 ends += penalties.coincidence[node, parent]
-            joining += ends * penalties.dilution[node] * penalties.dilution[parent]
-            joining -= penalties.rebate[min(parents, len(penalties.rebate) - 1)]
+            joining += ends * penalties.missing[node] * penalties.missing[parent]
+            joining -= penalties.discount[min(parents, len(penalties.discount) - 1)]
             parents += 1
-    return float(price + joining)
+        if parent == partner:
+            return float(columns * penalties.missing[node] + joining)
+        parent = partner
 
 
 @inline_kernel
-def _is_allowed(problem: Problem, node: int, parent: int) -> bool:
-    return bool(parent != node and problem.rule[node, parent] != FORBIDDEN)
-
-
-class _Fit(NamedTuple):
-    """The family in the scratch: k columns of terms, m with the node's own.
-
-    `stake` is what the score gains for each small share by which the residual shrinks.
-    """
-
-    node: int
-    k: int
-    m: int
-    parents: int
-    stake: float
-
-
-@inline_kernel
-def _gain(problem: Problem, fit: _Fit, ratio: float, width: int) -> float:
+def _gain(state: _State, node: int, ratio: float, width: int) -> float:
     """What the score gains, penalties aside, from `width` more columns that scale the residual."""
-    rise = ratio - 1 if problem.precision[fit.node] > 0 else log(ratio)
-    crowding = _crowding(problem, fit.node, fit.k + width) - _crowding(problem, fit.node, fit.k)
-    return -fit.stake * rise - crowding
+    problem, k = state.problem, state.factor.k
+    rise = ratio - 1 if problem.precision[node] > 0 else log(ratio)
+    return -state.stake * rise - _small_sample(problem, node, k + width) + state.correction
 
 
 @inline_kernel
-def _best_removal(problem: Problem, scratch: Scratch, fit: _Fit, terms: Small) -> int:
+def _best_removal(state: _State) -> int:
+    problem, query, f, node = state.problem, state.query, state.factor, state.query.node
     best, removal, first = 0.0, -1, 0
-    crowding = _crowding(problem, fit.node, fit.k)
-    for term in terms:
-        width, parent = problem.start[term + 1] - problem.start[term], problem.owner[term]
-        ratio = removal_ratio(scratch.M, scratch.block, first, width, fit.k, fit.m)
-        others = fit.parents + _count_uses(problem, scratch.uses, term, -1)
-        price = _price(problem, scratch.uses, fit.node, term, others)
-        _count_uses(problem, scratch.uses, term, 1)
-        is_required = term == parent and problem.rule[fit.node, parent] == REQUIRED
-        # Most terms are safe by a bound that takes no logarithm.
-        if fit.stake * (ratio - 1) < (price + crowding) * ratio and not is_required:
-            gain = price + _gain(problem, fit, ratio, -width)
-            if gain > best:
-                best, removal = gain, term
+    for index in range(query.size):
+        term = as_int(query.terms[index])
+        width = problem.start[term + 1] - problem.start[term]
+        ratio = f.after[f.m + first] / f.before[f.m + first]
+        if width > 1:
+            ratio = block_ratio(f, first, width, as_int(-1))
         first += width
-    return removal
+        _count_uses(state, term, as_int(-1))
+        penalty = _penalty(state, node, term)
+        _count_uses(state, term, as_int(1))
+        # Most terms are safe by a bound that takes no logarithm.
+        if state.stake * (ratio - 1) < (penalty + state.correction) * ratio:
+            gain = penalty + _gain(state, node, ratio, -width)
+            if gain > best and (term >= len(state.uses) or problem.rule[node, term] != REQUIRED):
+                best, removal = gain, term
+    return int(removal)
 
 
 @inline_kernel
-def _list_wanted(problem: Problem, scratch: Scratch, fit: _Fit, wanted: Small, gains: Gains) -> int:
-    node, start, before, after = fit.node, problem.start, scratch.before, scratch.after
-    residualise(problem, problem.group[node], scratch, fit.k, fit.m)
-    # Most terms fail against the least price, which takes no logarithm.
-    share = problem.penalties.least / fit.stake
-    cut = 1 - share if problem.precision[node] > 0 else 1 / (1 + share)
-    candidates = count = 0
-    for term in range(len(problem.owner)):
-        first = start[term]
-        wanted[candidates] = term
-        candidates += (after[first] < cut * before[first]) | (start[term + 1] - first > 1)
-    for term in wanted[:candidates]:
-        first, width, parent = start[term], start[term + 1] - start[term], problem.owner[term]
-        ratio = 1.0
-        if width > 1:
-            S = problem.S[problem.group[node]]
-            ratio = addition_ratio(S, scratch, first, width, fit.k, fit.m)
-        elif before[first] > 100 * FLOOR:
-            ratio = max(after[first], FLOOR) / before[first]
-        if (
-            ratio < cut
-            and _is_allowed(problem, node, parent)
-            and _is_allowed(problem, node, problem.partner[term])
-        ):
-            gain = _gain(problem, fit, ratio, width)
-            gain -= _price(problem, scratch.uses, node, term, fit.parents)
-            wanted[count], gains[count] = term, gain
-            count += gain > 0
+def _gather_offer(state: _State) -> int:
+    """Put the terms of the nodes on offer in `state.some`, and return their number."""
+    some, start, count, size = state.some, state.problem.start, 0, 0
+    for index in range(state.query.offers):
+        node = state.query.offered[index]
+        for at in range(state.first_owned[node], state.first_owned[node + 1]):
+            term = some.terms[count] = state.owned[at]
+            for column in range(start[term], start[term + 1]):
+                some.columns[size] = column
+                size += 1
+            count += 1
+            some.start[count] = size
     return count
 
 
 @inline_kernel
-def _credit(problem: Problem, scratch: Scratch, fit: _Fit) -> float:
-    (lines, weights, chance), group = problem.shapes, problem.group[fit.node]
-    if not len(lines) or fit.m > fit.k + 1 or problem.precision[fit.node] > 0:
+def _list_wanted(state: _State) -> None:
+    problem, query, f, node = state.problem, state.query, state.factor, state.query.node
+    is_some = query.offers != EVERY and query.offers < len(state.uses)
+    offer, terms = (
+        (state.some, _gather_offer(state)) if is_some else (state.every, len(state.owned))
+    )
+    start, before, after, wanted = offer.start, f.before, f.after, query.wanted
+    residualise(f, offer.columns, start[terms])
+    query.work += f.m * (f.m + 8) * f.pitch // 2
+    # Most terms fail against the least penalty, which takes no logarithm.
+    share = problem.penalties.least / state.stake
+    cut = 1 - share if problem.precision[node] > 0 else 1 / (1 + share)
+    candidates, count, has_blocks = 0, 0, start[terms] > terms
+    for at in range(terms):
+        first = np.uint64(start[at] if has_blocks else at)
+        wanted[np.uint64(candidates)] = at
+        is_block = has_blocks and start[at + 1] - start[at] > 1
+        candidates += is_block | (after[first] < cut * before[first])
+    for index in range(candidates):
+        at = np.uint32(wanted[index])
+        term, first, width = (
+            np.uint32(offer.terms[at]),
+            np.uint32(start[at]),
+            start[at + 1] - start[at],
+        )
+        owner, partner = np.uint32(problem.owner[term]), np.uint32(problem.partner[term])
+        if (node == owner) | (node == partner) | (problem.rule[node, owner] == FORBIDDEN):
+            continue
+        ratio = max(after[first], FLOOR) / before[first] if before[first] > 100 * FLOOR else 1.0
+        if width > 1:
+            ratio = block_ratio(f, as_int(first), width, problem.start[term])
+            query.work += width * (width + 32) * (f.m + width) // 2
+        if ratio < cut and problem.rule[node, partner] != FORBIDDEN:
+            gain = _gain(state, node, ratio, width) - _penalty(state, node, as_int(term))
+            wanted[count], query.gains[count] = term, gain
+            count += gain > 0
+    query.wants = count
+
+
+@inline_kernel
+def _credit(state: _State) -> float:
+    problem, shapes, f, node = state.problem, state.problem.shapes, state.factor, state.query.node
+    if not len(shapes.lines) or f.m > f.k + 1 or problem.precision[node] > 0:
         return 0.0
-    last_row = scratch.M[fit.k * fit.m : fit.m * fit.m]
-    noise = measure_noise(lines, weights[group], scratch.columns, last_row, scratch.residual)
-    nats = _TRUST_IN_SHAPE * noise.negentropy + _TRUST_IN_SIZE * noise.unevenness - chance[group]
-    return float(2 * problem.rows[fit.node] * max(nats, 0.0))
+    last_row = f.F[f.k * f.stride + f.m : f.k * f.stride + 2 * f.m]
+    noise = measure_noise(
+        shapes.lines, shapes.weights[f.group], f.columns, last_row, state.residual
+    )
+    state.query.work += 2 * (f.m + 20) * shapes.lines.shape[1]
+    nats = (
+        _TRUST_IN_SHAPE * noise.negentropy
+        + _TRUST_IN_SIZE * noise.unevenness
+        - shapes.chance[f.group]
+    )
+    return float(2 * problem.rows[node] * max(nats, 0.0))
 
 
-@hot_kernel
-def evaluate(
-    problem: Problem, scratch: Scratch, node: int, terms: Small, wanted: Small, gains: Gains
-) -> tuple[float, float, int, int]:
-    """Return the family's score, its credit, the term best removed or -1, and how many it wants.
-
-    Only a family that would remove nothing lists, in `wanted` and `gains`, the terms that would
-    lower its score, wherever they are in the order.
-    """
-    start, owner, uses = problem.start, problem.owner, scratch.uses
-    m = 0
-    for index in range(len(terms) + 1):
-        term = terms[index] if index < len(terms) else node
-        if m + start[term + 1] - start[term] > len(scratch.columns):
-            return np.inf, 0.0, -1, 0
+@addressed_kernel
+def _answer(state: _State) -> None:
+    problem, query, f, node = state.problem, state.query, state.factor, state.query.node
+    start, size, m = problem.start, query.size, 0
+    query.score, query.credit, query.removal, query.wants, query.work = np.inf, 0.0, -1, 0, 0
+    for index in range(size + 1):
+        term = query.terms[index] if index < size else node
+        if m + start[term + 1] - start[term] > len(f.columns):
+            return
+        f.k = m
         for column in range(start[term], start[term + 1]):
-            scratch.columns[m] = column
+            f.columns[m] = column
             m += 1
-    k = m - (start[node + 1] - start[node])
-    factor(problem.S[problem.group[node]], scratch.columns, m, scratch.L, scratch.M)
-    log_variance, price, parents = 0.0, 0.0, 0
-    for i in range(k, m):
-        log_variance -= 2 * log(scratch.L[i * m + i])
-    for term in terms:
-        price += _price(problem, uses, node, term, parents)
-        parents += _count_uses(problem, uses, term, 1)
-    loss, stake = problem.rows[node] * log_variance, problem.rows[node]
+    f.group, f.m, query.work = problem.group[node], m, m * m * (m + 64) // 2
+    factorise(f)
+    loss, state.stake = 0.0, problem.rows[node]
+    for i in range(f.k, m):
+        loss -= 2 * state.stake * log(f.scale[i])
     if problem.precision[node] > 0:
-        loss = stake = stake * problem.precision[node] / scratch.L[k * m + k] ** 2
-    fit = _Fit(node, k, m, parents, stake)
-    removal = _best_removal(problem, scratch, fit, terms)
-    count = _list_wanted(problem, scratch, fit, wanted, gains) if removal < 0 else 0
-    for term in terms:
-        uses[owner[term]] = uses[problem.partner[term]] = 0
-    score = loss + _crowding(problem, node, k) + price
-    return score, _credit(problem, scratch, fit) if removal < 0 else 0.0, removal, count
+        loss = state.stake = state.stake * problem.precision[node] / f.scale[f.k] ** 2
+    for index in range(size):
+        loss += _penalty(state, node, as_int(query.terms[index]))
+        _count_uses(state, as_int(query.terms[index]), as_int(1))
+    state.correction = _small_sample(problem, node, f.k)
+    query.score, query.removal = loss + state.correction, _best_removal(state)
+    if query.removal < 0:
+        query.credit = _credit(state)
+        _list_wanted(state)
+    for index in range(size):
+        _count_uses(state, as_int(query.terms[index]), as_int(-1))

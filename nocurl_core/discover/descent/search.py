@@ -1,57 +1,31 @@
 """Drive the kernels: hold a graph, improve it, and hand it back."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.discover.descent.families import (
-    BEGIN,
-    MIDDLE,
-    NO_ROOM,
-    WORK,
-    Families,
-    add,
-    is_crowded,
-    new_families,
-    settle,
-)
-from nocurl_core.discover.descent.perturb import advance
+from nocurl_core.discover.descent import steps
+from nocurl_core.discover.descent.families import BEGIN, MIDDLE, Families, new_families
 from nocurl_core.discover.descent.problem import FORBIDDEN, Graph, Problem
-from nocurl_core.discover.descent.sweep import (
-    DRAWS,
-    KICKS,
-    LAST_GAIN,
-    QUEUE_HEAD,
-    QUEUE_TAIL,
-    Walk,
-    set_family,
-)
+from nocurl_core.discover.descent.score import gaussian_scorer
+from nocurl_core.discover.descent.scorer import Scorer
+from nocurl_core.discover.descent.walk import Walk, new_walk, spread_out
 from nocurl_core.numerics.arrays import Ints
-from nocurl_core.numerics.jit import hot_kernel
+from nocurl_core.numerics.clock import ShouldStop
 
-# A sweep turns back when the score has risen by the price of this many edges.
-_PATIENCE = 3
 # Small graphs are perturbed more often for their size, which costs little.
 _EXTRA_NODES = 30
 # A search that keeps finding small gains ends after this many times its persistence.
 _MOST_STALLS = 3
 # Dense graphs make perturbations dear; past this much work for each, fewer are tried.
-_MOST_WORK_PER_KICK = 20_000
-_PRODUCTS_BETWEEN_REPORTS = 200_000_000
+_MOST_WORK_PER_TRY = 5_000_000
+# About a tenth of a second.
+_WORK_BETWEEN_REPORTS = 500_000_000
 _MOST_FAMILIES = 2**20
-
-
-@hot_kernel
-def _load(problem: Problem, families: Families, walk: Walk, begin: Ints, terms: Ints) -> None:
-    for node in range(len(walk.order)):
-        count = begin[node + 1] - begin[node]
-        for index in range(count):
-            families.draft[index] = terms[begin[node] + index]
-        family = settle(problem, families, node, add(problem, families, node, count), walk.height)
-        set_family(
-            problem.owner, problem.partner, families.record, families.pool, walk, node, family
-        )
+_NO_NODES = np.zeros(0, np.int64)
+_Step = Callable[[Families, Walk, Ints, int], int]
 
 
 class Outcome(NamedTuple):
@@ -63,97 +37,116 @@ class Outcome(NamedTuple):
 
 
 def descend(
-    problem: Problem,
+    problem: Problem | Scorer,
     start: Graph,
     persistence: float,
     seed: Sequence[int],
-    should_stop: Callable[[float], bool],
+    should_stop: ShouldStop,
 ) -> Outcome:
-    """Descend from `start`, then perturb until `persistence` tries a node in a row find nothing.
+    """Descend from `start`, then perturb each node until `persistence` tries in a row find nothing.
 
     `should_stop` is asked now and then, with the fraction done.
     """
-    search = _Search(problem, start, seed)
-    converged = search.run(persistence, should_stop)
+    scorer = problem if isinstance(problem, Scorer) else gaussian_scorer(problem)
+    search = _Search(scorer, start, seed, should_stop)
+    converged = search.run(ceil(persistence))
     return Outcome(search.graph, search.score, converged)
 
 
 class _Search:
     """The state of one descent. Going on for longer never gives a worse score."""
 
-    def __init__(self, problem: Problem, start: Graph, seed: Sequence[int]) -> None:
-        d = len(start.order)
-        self.problem = problem
-        order = start.order.astype(np.int32)
-        can_have_parents = (np.delete(problem.rule[node], node) != FORBIDDEN for node in order)
-        first = next((place for place, can in enumerate(can_have_parents) if can.any()), d - 1)
-        counts = np.zeros(6, np.int64)
-        counts[QUEUE_HEAD] = first
-        counts[QUEUE_TAIL], counts[DRAWS] = d, np.random.default_rng(seed).integers(2**62)
-        self._walk = Walk(
-            order=order,
-            height=2 * np.argsort(order).astype(np.int32),
-            family=np.full(d, NO_ROOM, np.int32),
-            cares=np.zeros((d, d), np.bool_),
-            queue=order.copy(),
-            is_queued=np.argsort(order) >= first,
-            journal=np.empty(d, np.int32),
-            kept=np.full(d, -1, np.int32),
-            kept_order=order.copy(),
-            passed=np.empty((d, 2), np.int32),
-            is_marked=np.zeros(d, np.bool_),
-            counts=counts,
-            first=first,
-            tolerance=1e-8 * float(problem.rows.max()),
-            patience=_PATIENCE * problem.penalties.usual,
-        )
+    def __init__(
+        self, scorer: Scorer, start: Graph, seed: Sequence[int], should_stop: ShouldStop
+    ) -> None:
+        d, self._scorer, self._should_stop = len(start.order), scorer, should_stop
+        self._rng, self._fraction = np.random.default_rng(seed), 0.0
+        can_have_parents = (np.delete(scorer.rule[node], node) != FORBIDDEN for node in start.order)
+        self._first = next((at for at, can in enumerate(can_have_parents) if can.any()), d - 1)
+        self._walk = new_walk(scorer, start.order, self._first, int(self._rng.integers(2**62)))
+        self._height = np.argsort(start.order)
+        spread_out(self._walk, self._height)
         self._remember(start, min(1 << max(15, (128 * d).bit_length()), _MOST_FAMILIES), work=0)
 
-    def _remember(self, graph: Graph, capacity: int, work: int) -> None:
-        """Start an empty memory that holds `graph` with room to spare."""
-        walk = self._walk
-        while True:
-            self._families = new_families(self.problem, capacity)
-            walk.family[:] = NO_ROOM
-            _load(self.problem, self._families, walk, graph.begin, graph.terms)
-            if not is_crowded(self._families.used, len(self._families.score)):
-                self._families.used[WORK] = work
-                return
-            capacity *= 2
-            walk.cares[:] = False
+    def run(self, persistence: int) -> bool:
+        """Whether it came to its own end."""
+        if not self._descend():
+            return False
+        repeats = 1 + _EXTRA_NODES / len(self._in_play)
+        tries = persistence * repeats * len(self._in_play)
+        level, tried, most_work = 1, 0, self._families.work + tries * _MOST_WORK_PER_TRY
+        while level <= persistence and tried < _MOST_STALLS * tries:
+            if not len(due := self._due(round(level * repeats), ceil(repeats))):
+                level += 1
+                continue
+            self._fraction, tried = min(tried / tries, 1.0), tried + len(due)
+            if not self._take(steps.advance, due, most_work):
+                return self._families.work > most_work
+        return not self._scorer.is_wide or self._descend()
 
-    def run(self, persistence: float, should_stop: Callable[[float], bool]) -> bool:
-        counts = self._walk.counts
-        stall = round(persistence * (len(self._walk.order) - self._walk.first + _EXTRA_NODES))
-        most_kicks, most_work = stall * _MOST_STALLS, stall * _MOST_WORK_PER_KICK
-        between_reports = _PRODUCTS_BETWEEN_REPORTS // (self.problem.S.shape[1] + 200)
-        while True:
-            work = int(self._families.used[WORK])
-            kicks = min(counts[LAST_GAIN] + stall, most_kicks)
-            done = max(counts[KICKS] / kicks, work / most_work) if kicks else 1.0
-            if done >= 1 and counts[QUEUE_HEAD] == counts[QUEUE_TAIL]:
+    @property
+    def _in_play(self) -> Ints:
+        """By place, not by index, so that the order of the columns changes nothing."""
+        return self._walk.ranked[self._first :].copy()
+
+    def _due(self, failures: int, most: int) -> Ints:
+        """Each node as often as it is short of so many failures, shuffled."""
+        nodes = self._in_play
+        owed = np.clip(failures - self._walk.failures[nodes], 0, most)
+        return self._rng.permutation(np.repeat(nodes, owed))
+
+    def _descend(self) -> bool:
+        """Go downhill until no sweep and no change of one term helps."""
+        while self._take(steps.complete, self._in_play):
+            if self._walk.head == self._walk.tail:
                 return True
-            if should_stop(min(done, 1.0)):
+            if not self._take(steps.advance, _NO_NODES):
+                break
+        return False
+
+    def _take(self, step: _Step, nodes: Ints, most_work: float = np.inf) -> bool:
+        """Run a kernel to its end, with pauses for the clock and for a new memory."""
+        # However late it is, there is always time for a first graph.
+        if step is steps.advance and self._should_stop(self._fraction):
+            return False
+        done, last_full = 0, None
+        while True:
+            families = _resumed(self._families)
+            done = step(families, self._walk, nodes, done)
+            if not families.has_refused:
+                spread_out(self._walk, self._height)
+                return True
+            if families.work > most_work or self._should_stop(self._fraction):
                 return False
-            # The first descent always runs to its end, whatever work it takes.
-            step = between_reports if done >= 1 else min(between_reports, most_work - work)
-            advance(
-                self.problem, self._families, self._walk, 0 if done >= 1 else kicks, work + step
-            )
-            if is_crowded(self._families.used, len(self._families.score)):
-                graph, capacity = self.graph, len(self._families.score)
-                self._walk.cares[:] = False
-                capacity = max(capacity, min(4 * capacity, _MOST_FAMILIES))
-                self._remember(graph, capacity, int(self._families.used[WORK]))
+            if families.is_full:
+                capacity, place = len(families.score), done if len(nodes) else self._walk.head
+                # One step that fills the memory by itself needs more, whatever the limit.
+                most = 2 * capacity if place == last_full else max(capacity, _MOST_FAMILIES)
+                self._remember(self.graph, min(4 * capacity, most), families.work)
+                last_full = place
+
+    def _remember(self, graph: Graph, capacity: int, work: int) -> None:
+        """Start an empty memory that holds `graph`."""
+        families = self._families = new_families(self._scorer, self._height, capacity, work)
+        self._walk.cares[:], done, d = 0, 0, len(graph.order)
+        while (done := steps.load(_resumed(families), self._walk, *graph[1:], done)) < d:
+            if families.is_full:
+                self._remember(graph, 2 * capacity, work)
+                return
+            self._should_stop(self._fraction)
 
     @property
     def score(self) -> float:
-        return float(self._families.score[self._walk.family].sum())
+        return float(self._families.score[self._families.current].sum())
 
     @property
     def graph(self) -> Graph:
-        first, last = self._families.record[self._walk.family][:, [BEGIN, MIDDLE]].T
+        first, last = self._families.record[self._families.current][:, [BEGIN, MIDDLE]].T
         begin = np.concatenate([[0], np.cumsum(last - first)])
         places = np.arange(begin[-1]) + np.repeat(first - begin[:-1], last - first)
-        terms = self._families.pool[places].astype(np.int64)
-        return Graph(self._walk.order.astype(np.int64), begin, terms)
+        return Graph(np.argsort(self._height), begin, self._families.pool[places].astype(np.int64))
+
+
+def _resumed(families: Families) -> Families:
+    families.most_work, families.has_refused = families.work + _WORK_BETWEEN_REPORTS, False
+    return families

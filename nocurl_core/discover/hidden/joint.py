@@ -161,7 +161,7 @@ class JointSearch:
             rule=rule,
             penalties=penalties._replace(
                 end=np.append(penalties.end + extra, np.median(penalties.end) - extra - discount),
-                dilution=np.append(penalties.dilution, np.ones(k)),
+                missing=np.append(penalties.missing, np.ones(k)),
                 coincidence=np.pad(coincidence, (0, k)) if len(coincidence) else coincidence,
                 least=max(penalties.least - discount.max(initial=0), 1.0),
             ),

@@ -20,7 +20,7 @@ from nocurl_core.numerics.clock import Clock, ShouldStop
 from nocurl_core.spec.params import Params
 
 # How many perturbations a node must fail in a row before a search ends.
-PILOT_PERSISTENCE, PERSISTENCE, RESAMPLE_PERSISTENCE = 1, 6, 2
+PILOT_PERSISTENCE, PERSISTENCE, RESAMPLE_PERSISTENCE = 1, 3, 1
 
 
 class Refined(NamedTuple):

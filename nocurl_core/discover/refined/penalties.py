@@ -95,8 +95,8 @@ class Charges(NamedTuple):
         return Penalties(
             term=sparsity * (term - joining),
             end=sparsity * (ends + joining / 2),
-            rebate=sparsity * discount,
-            dilution=1 / np.maximum(self.dataset.observed, 1e-9),
+            discount=sparsity * discount,
+            missing=1 / np.maximum(self.dataset.observed, 1e-9),
             coincidence=np.float32(sparsity) * self.coincidence,
             least=sparsity
             * float(min(least, edge - joining) if len(widths) > len(ends) else least),
