@@ -20,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba compiles a kernel again for each width of integer that it is called with.
 as_int = cast(type[int], np.int64)
+# An index that cannot be negative spares the check for counting from the end.
+unsigned = cast(type[int], np.uint32)
 
 
 @cache

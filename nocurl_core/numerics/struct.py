@@ -50,7 +50,7 @@ class Struct:
                 words += [value.ctypes.data, *value.shape]
             elif isinstance(value, float | np.floating):
                 kind = types.float64
-                words.append(np.float64(value).view(np.int64))
+                words.append(int(np.float64(value).view(np.int64)))
             else:
                 kind = types.int64
                 words.append(value)

@@ -7,7 +7,7 @@ import numpy as np
 from nocurl_core.discover.descent.problem import Problem
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.cholesky import FLOOR
-from nocurl_core.numerics.jit import inline_kernel, inner_kernel
+from nocurl_core.numerics.jit import inline_kernel, inner_kernel, unsigned
 from nocurl_core.numerics.lanes import LANES, Lanes, less_product, load, store, times
 from nocurl_core.numerics.struct import Struct
 
@@ -65,7 +65,7 @@ def _reduced(
 ) -> Lanes:
     """total - Σ left[at + row · stride] · right[to + row · pitch:], over so many rows."""
     for row in range(rows):
-        weight = left[np.uint64(at + row * stride)]
+        weight = left[unsigned(at + row * stride)]
         total = less_product(total, weight, load(right, to + row * pitch))
     return total
 
@@ -78,9 +78,9 @@ def factorise(f: Factor) -> None:
     for at in range(0, m * stride, LANES):
         store(F, at, 0.0)
     for i in range(m):
-        line = S[np.uint64(f.columns[i])]
+        line = S[unsigned(f.columns[i])]
         for j in range(i, m):
-            F[np.uint64(i * stride + j)] = line[np.uint64(f.columns[np.uint64(j)])]
+            F[unsigned(i * stride + j)] = line[unsigned(f.columns[unsigned(j)])]
         F[i * stride + m + i] = 1.0
     for i in range(m):
         scale = 0.0
@@ -112,7 +112,7 @@ def residualise(f: Factor, offered: Ints, count: int) -> None:
     for i in range(m + 1):
         line = S[f.columns[i]] if i < m else variance
         for at in range(in_place, pitch):
-            Q[np.uint64(i * pitch + at)] = line[np.uint64(offered[np.uint64(min(at, count - 1))])]
+            Q[unsigned(i * pitch + at)] = line[unsigned(offered[unsigned(min(at, count - 1))])]
     for at in range(0, pitch, LANES):
         total = load(variance, at) if at < in_place else load(Q, m * pitch + at)
         for i in range(m):

@@ -4,7 +4,7 @@ import numpy as np
 
 from nocurl_core.discover.descent.scorer import EVERY, Query, Scorer, Small
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
-from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel
+from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel, unsigned
 from nocurl_core.numerics.struct import Struct, call
 
 # Columns of Families.record. A family's terms are pool[BEGIN:MIDDLE]; it wants pool[MIDDLE:END].
@@ -133,7 +133,7 @@ def height_of(families: Families, term: int) -> int:
     """The height above which a node may use `term`."""
     height = families.height
     if term < len(height):
-        return as_int(height[np.uint64(term)])
+        return as_int(height[unsigned(term)])
     return as_int(max(height[families.owner[term]], height[families.partner[term]]))
 
 
@@ -180,15 +180,13 @@ def settle(families: Families, node: int, family: int) -> int:
     record, pool, limit = families.record, families.pool, families.height[node]
     forced = 0
     for index in range(record[family, BEGIN], record[family, MIDDLE]):
-        term = as_int(pool[np.uint64(index)])
+        term = as_int(pool[unsigned(index)])
         forced ^= scramble(term) if height_of(families, term) > limit else 0
     while family != REFUSED:
         best, term = np.float32(0), -1 if forced else record[family, REMOVAL]
         for index in range(record[family, MIDDLE], 0 if forced else record[family, END]):
-            wanted = as_int(pool[np.uint64(index)])
-            gain = families.gains[np.uint64(index)] * np.float32(
-                height_of(families, wanted) < limit
-            )
+            wanted = as_int(pool[unsigned(index)])
+            gain = families.gains[unsigned(index)] * np.float32(height_of(families, wanted) < limit)
             best, term = (gain, wanted) if gain > best else (best, term)
         if not forced and term < 0:
             break

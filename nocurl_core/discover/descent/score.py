@@ -16,7 +16,7 @@ from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Problem
 from nocurl_core.discover.descent.scorer import EVERY, Query, Scorer, new_query
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.cholesky import FLOOR
-from nocurl_core.numerics.jit import address_of, addressed_kernel, as_int, inline_kernel
+from nocurl_core.numerics.jit import address_of, addressed_kernel, as_int, inline_kernel, unsigned
 from nocurl_core.numerics.struct import Struct
 
 # Second-order estimates overshoot, and full credit would pay a search to leave parents out.
@@ -108,10 +108,10 @@ def _count_uses(state: _State, term: int, step: int) -> None:
 @inline_kernel
 def _penalty(state: _State, node: int, term: int) -> float:
     """What adding `term` to the family costs."""
-    problem, f, parents = state.problem, state.factor, np.uint32(state.parents)
+    problem, f, parents = state.problem, state.factor, unsigned(state.parents)
     start, penalties = problem.start, problem.penalties
-    parent, partner = np.uint32(problem.owner[term]), np.uint32(problem.partner[term])
-    columns = penalties.term[np.uint32((start[term + 1] - start[term]) * (f.m - f.k))]
+    parent, partner = unsigned(problem.owner[term]), unsigned(problem.partner[term])
+    columns = penalties.term[unsigned((start[term + 1] - start[term]) * (f.m - f.k))]
     joining = 0.0
     while True:
         columns *= penalties.missing[parent]
@@ -188,18 +188,18 @@ def _list_wanted(state: _State) -> None:
     cut = 1 - share if problem.precision[node] > 0 else 1 / (1 + share)
     candidates, count, has_blocks = 0, 0, start[terms] > terms
     for at in range(terms):
-        first = np.uint64(start[at] if has_blocks else at)
-        wanted[np.uint64(candidates)] = at
+        first = unsigned(start[at] if has_blocks else at)
+        wanted[unsigned(candidates)] = at
         is_block = has_blocks and start[at + 1] - start[at] > 1
         candidates += is_block | (after[first] < cut * before[first])
     for index in range(candidates):
-        at = np.uint32(wanted[index])
+        at = unsigned(wanted[index])
         term, first, width = (
-            np.uint32(offer.terms[at]),
-            np.uint32(start[at]),
+            unsigned(offer.terms[at]),
+            unsigned(start[at]),
             start[at + 1] - start[at],
         )
-        owner, partner = np.uint32(problem.owner[term]), np.uint32(problem.partner[term])
+        owner, partner = unsigned(problem.owner[term]), unsigned(problem.partner[term])
         if (node == owner) | (node == partner) | (problem.rule[node, owner] == FORBIDDEN):
             continue
         ratio = max(after[first], FLOOR) / before[first] if before[first] > 100 * FLOOR else 1.0

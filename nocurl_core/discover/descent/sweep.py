@@ -10,7 +10,7 @@ import numpy as np
 from nocurl_core.discover.descent.families import BEGIN, END, MIDDLE, Families, height_of, settle
 from nocurl_core.discover.descent.problem import REQUIRED
 from nocurl_core.discover.descent.walk import SPACING, STEP, Walk, change, node_at
-from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel
+from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel, unsigned
 
 # Columns of Walk.passed: the node met, its family and the mover's once passed, and a height there.
 _OTHER, _THEIRS, _MINE, _HEIGHT = range(4)
@@ -27,7 +27,7 @@ def list_ahead(families: Families, walk: Walk, node: int, step: int) -> int:
             # The place of the lowest bit is the exponent of its float.
             place = (np.float64(bits & -bits).view(np.int64) >> 52) - 1023
             bits &= bits - np.uint64(1)
-            at = walk.ahead[np.uint64(count)] = families.height[np.uint64(64 * word + place)] * step
+            at = walk.ahead[unsigned(count)] = families.height[unsigned(64 * word + place)] * step
             count += at > home
     return count
 
@@ -38,7 +38,7 @@ def _next_stop(families: Families, node: int, family: int, step: int) -> int:
     record, home, nearest = families.record[family], families.height[node] * step, FAR
     first, last = (record[MIDDLE], record[END]) if step > 0 else (record[BEGIN], record[MIDDLE])
     for index in range(first, last):
-        at = height_of(families, as_int(families.pool[np.uint64(index)])) * step
+        at = height_of(families, as_int(families.pool[unsigned(index)])) * step
         nearest = min(nearest, at if at > home else FAR)
     return nearest
 

@@ -7,7 +7,7 @@ from nocurl_core.discover.descent.families import BEGIN, END, MIDDLE, Families
 from nocurl_core.discover.descent.problem import Rule
 from nocurl_core.discover.descent.scorer import Scorer, Small
 from nocurl_core.numerics.arrays import Bools, Ints
-from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel
+from nocurl_core.numerics.jit import as_int, inline_kernel, inner_kernel, unsigned
 from nocurl_core.numerics.struct import Struct
 
 # A height is a multiple of STEP plus twice the node's place in `ranked`. So no two nodes tie, a
@@ -93,17 +93,17 @@ def node_at(walk: Walk, height: int) -> int:
 def enqueue(families: Families, walk: Walk, node: int) -> None:
     if not walk.is_queued[node] and families.height[node] > walk.floor:
         walk.is_queued[node] = True
-        walk.queue[np.uint32(walk.tail) % np.uint32(len(walk.queue))] = node
+        walk.queue[unsigned(walk.tail) % unsigned(len(walk.queue))] = node
         walk.tail += 1
 
 
 @inner_kernel
 def set_family(families: Families, walk: Walk, node: int, family: int) -> None:
-    word, bit = np.uint64(node >> 6), np.uint64(1) << np.uint64(node & 63)
+    word, bit = unsigned(node >> 6), np.uint64(1) << np.uint64(node & 63)
     for either, mark in ((as_int(families.current[node]), np.uint64(0)), (family, bit)):
         for index in range(families.record[either, BEGIN], families.record[either, END]):
-            term = np.uint64(families.pool[np.uint64(index)])
-            owner, partner = np.uint64(families.owner[term]), np.uint64(families.partner[term])
+            term = unsigned(families.pool[unsigned(index)])
+            owner, partner = unsigned(families.owner[term]), unsigned(families.partner[term])
             walk.cares[owner, word] = walk.cares[owner, word] & ~bit | mark
             if partner != owner:
                 walk.cares[partner, word] = walk.cares[partner, word] & ~bit | mark

@@ -19,7 +19,8 @@ def starting_graph(dataset: Dataset, rule: Rule) -> Graph:
     """The required edges, and an order that no choice of units, names or column order affects."""
     d, is_ruled = len(rule), rule.any()
     basis, moments = dataset.basis, dataset.moments
-    numbers = np.flatnonzero(dataset.is_number)
+    is_joinable = (rule != FORBIDDEN).any(axis=0) if is_ruled else True
+    numbers = np.flatnonzero(dataset.is_number & is_joinable)
     columns, S = basis.start[numbers], moments.S[0]
     links, totals = strongest_links(S, columns, min(_LINKS, max(len(numbers), 1)))
     A = _predict(S, columns, links, np.argsort(totals.round(9), kind="stable"))
