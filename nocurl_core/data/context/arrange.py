@@ -9,13 +9,13 @@ from nocurl_core.data.context.background import Background
 from nocurl_core.data.context.baseline import Usual
 from nocurl_core.data.context.clusters import clusters_of, part_of
 from nocurl_core.data.context.lags import check_order, lagged_columns, lagged_rows
-from nocurl_core.data.context.plan import Plan, Planner
+from nocurl_core.data.context.plan import Plan
+from nocurl_core.data.context.planner import Planner
 from nocurl_core.data.context.series import Series
 from nocurl_core.data.context.timeline import Timeline, lay_out
 from nocurl_core.data.describe import Description, with_unused_marked
 from nocurl_core.data.rows import Dependence
 from nocurl_core.data.survey import Survey
-from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.spec.context import Context
 from nocurl_core.spec.params import Params
@@ -76,8 +76,8 @@ class _Arranger:
             timeline = timeline.keep(part_of(timeline, MOST_CELLS // len(rows.columns)))
         kept = len(timeline.numbers) / max(placed, 1)
         series = self._series(timeline)
-        if params.lags not in (0, "auto"):
-            check_order(series, table.time, table.unit)
+        if params.lags != "auto" and params.lags:
+            check_order(series.timeline, params.lags, table.time, table.unit)
         plan, has_units = self._plan(series, keys)
         chosen = [wording.on_chosen_lags(plan.lags)] if params.lags == "auto" else []
         if not (plan.lags or plan.allowed_for):
@@ -90,10 +90,6 @@ class _Arranger:
             series = self._series(lay_out(keys))
         timeline = series.timeline
         explained = np.flatnonzero(timeline.past >= plan.lags + bool(plan.depths))
-        if not len(explained):
-            raise DataError(
-                f"No row has {plan.lags} rows directly before it in time. Use fewer lags."
-            )
         columns = lagged_columns(rows.columns, plan.lags, self._limits.max_columns)
         rows = lagged_rows(rows, columns, series, explained)
         survey = Survey(rows)
@@ -129,11 +125,12 @@ class _Arranger:
         if len(series.timeline.numbers) < _FEWEST_ROWS:
             return plan, keys.units is not None
         most = max(_CELLS_TESTED // d, _FEWEST_ROWS_TESTED, 10 * series.basis.size)
-        planner = Planner(series.part(part_of(series.timeline, most)))
+        part = series.part(part_of(series.timeline, most))
+        planner = Planner(part if part.timeline.past.max(initial=-1) > plan.lags else series, plan)
         by_default = params.method != "paper"
         if keys.units is not None and (by_default or params.unit != "auto") and self._has_levels():
             planner.find_levels(is_named=params.unit != "auto")
-        if keys.units is not None and params.unit == "auto" and not planner.plan.levels:
+        if keys.units is not None and params.unit == "auto" and not plan.levels:
             # An id that makes no difference, beside times that never repeat, is no unit.
             whole = keys._replace(units=None)
             if keys.times is not None and not ((timeline := lay_out(whole)).steps == 0).any():
@@ -141,12 +138,11 @@ class _Arranger:
         is_timed = keys.times is not None and (by_default or params.time != "auto")
         if is_timed:
             planner.find_patterns(keys.in_seconds)
-        planner.plan.lags = plan.lags
         if params.lags == "auto":
             planner.find_lags(self._limits.max_columns // d - 1)
-        if is_timed and (series.timeline.past > planner.plan.lags).sum() >= _FEWEST_ROWS:
+        if is_timed and (series.timeline.past > plan.lags).sum() >= _FEWEST_ROWS:
             planner.find_memory()
-        return planner.plan, keys.units is not None
+        return plan, keys.units is not None
 
     def _has_levels(self) -> bool:
         """A unit that is a node shows its levels as edges."""

@@ -102,13 +102,17 @@ class Background:
             features += coefficients[:, : len(told)] @ projection.regressors[: len(told)]
         is_gone = np.einsum("ij,ij->i", features, features) < _NOTHING * variances * len(self.rows)
         features[is_gone | (is_fixed & ~is_told)] = 0
+        inflation, width = 1.0, int(basis.start[d])
         if plan.lags and plan.levels:
-            self._unbias(features, int(basis.start[d]))
+            of_units = self._groups[: len(self._groups) - plan.shocks]
+            inflation = nickell.unbias(features[: width * (plan.lags + 1)], width, of_units)
         features += means[:, None]
         features[is_blank] = np.nan
-        rows, in_units = len(self.rows), sum(each.count for each in self._groups[:1])
-        share = (rows - projection.rank + in_units) / rows
-        return features, max(share * min(1 - (in_units - 1) / rows, 1 / plan.inflation), 1 / rows)
+        # What taking out the units' means costs is part of the plan's inflation, if it has any.
+        rows, units = len(self.rows), self._groups[0].count
+        share = (rows - projection.rank + 1) / rows / inflation
+        share /= max(plan.inflation * (1 - units / rows), 1)
+        return features, max(share, 1 / rows)
 
     def _projection(self, basis: Basis, told: Floats) -> Projection:
         plan, timeline = self.plan, self.series.timeline
@@ -137,9 +141,3 @@ class Background:
             return np.empty((0, len(self.rows)))
         before = basis.expand(self.series.lagged(self.rows - 1, plan.lags))[is_curved]
         return np.nan_to_num(before - np.nanmean(before, axis=1, keepdims=True))
-
-    def _unbias(self, features: Floats, width: int) -> None:
-        in_units = self._groups[: len(self._groups) - self.plan.shocks]
-        straight = features[: width * (self.plan.lags + 1)]
-        change = nickell.correction(straight, width, nickell.overlaps(in_units))
-        straight[:width] += change @ straight[width:]

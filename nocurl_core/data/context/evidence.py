@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data.context.projection import Groups, absorbed, whitener
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.arrays import Floats, Ints
 
 # Each test passes by chance about once in this many tables.
 _RARITY = 10_000
@@ -39,13 +39,24 @@ class Fit(NamedTuple):
         wider = self.given(regressors)
         return wider if self._is_beaten_by(wider.left, self.spare - wider.spare) else None
 
-    def shows_groups(self, groups: Sequence[Groups]) -> bool:
-        return self._is_beaten_by(absorbed(self.left, groups), sum(each.count for each in groups))
+    def shows_groups(self, groups: Sequence[Groups], least: float = 0) -> bool:
+        """Whether they explain some line beyond chance, and with an F of at `least`."""
+        count = sum(each.count for each in groups)
+        return self._is_beaten_by(absorbed(self.left, groups), count, least)
 
-    def strongest(self, regressors: Floats) -> tuple["Fit", float]:
+    def of_others(self, lines: Floats) -> Floats:
+        """What the same fit leaves of other lines."""
+        left = absorbed(lines, self.groups)
+        left -= left @ self.basis.T @ self.basis
+        return left
+
+    def strongest(
+        self, regressors: Floats, inflation: float = 1, rarity: int = _RARITY
+    ) -> tuple["Fit", float]:
         """The fit with `regressors`, and the most that one explains of a line, beyond chance.
 
-        That is a share of the line's variance, and 0 if chance could explain it.
+        That is a share of the line's variance. It is 0 if chance, with `inflation` times the usual
+        variance, gives as much once in `rarity` times.
         """
         new, root = self._new_in(regressors)
         wider = self._with(new)
@@ -57,18 +68,19 @@ class Fit(NamedTuple):
         # This form of z² holds up where rare events meet by chance.
         robust = alone**2 @ (self.left**2).T * (self.left.shape[1] / self.spare)
         gain = np.nan_to_num(sums / np.maximum(plain, robust), posinf=0).max(initial=0)
-        return wider, float(gain / self.spare) if gain > _bar(sums.size) else 0.0
+        return wider, float(gain / self.spare) if gain > inflation * _bar(
+            sums.size * rarity
+        ) else 0.0
 
     def _new_in(self, regressors: Floats) -> tuple[Floats, Floats]:
-        new = absorbed(regressors, self.groups)
-        new -= new @ self.basis.T @ self.basis
+        new = self.of_others(regressors)
         root = whitener(new @ new.T, (regressors**2).sum(axis=1))
         return root @ new, root
 
     def _with(self, new: Floats) -> "Fit":
         return Fit(self.groups, np.vstack([self.basis, new]), self.left - self.left @ new.T @ new)
 
-    def _is_beaten_by(self, left: Floats, used: int) -> bool:
+    def _is_beaten_by(self, left: Floats, used: int, least: float = 0) -> bool:
         """An F test of each line, by Paulson's normal approximation."""
         spare = self.spare - used
         if used < 1 or spare < 3:
@@ -78,12 +90,12 @@ class Fit(NamedTuple):
         root = np.cbrt((before - after) / np.maximum(after, 1e-12) * spare / used)[is_live]
         a, b = 2 / (9 * used), 2 / (9 * spare)
         z = ((1 - b) * root - (1 - a)) / np.sqrt(a + b * root**2)
-        return bool(z.max(initial=0) ** 2 > _bar(len(z)))
+        return bool(z[root**3 > least].max(initial=0) ** 2 > _bar(len(z) * _RARITY))
 
 
 def _bar(tests: int) -> float:
-    """About the z² that the largest of so many tests passes once in `_RARITY` times."""
-    return 2 * log(max(tests, 1) * _RARITY / 6)
+    """About the z² that one in so many tests passes by chance."""
+    return 2 * log(max(tests, 100) / 5)
 
 
 def tamed(lines: Floats) -> Floats:
@@ -103,7 +115,7 @@ def with_common_part(z: Floats) -> Floats:
     return np.vstack([z, common])
 
 
-def serial_inflation(left: Floats, units: np.ndarray, most_lag: int = 40) -> float:
+def serial_inflation(left: Floats, units: Ints, most_lag: int = 40) -> float:
     """By how much neighbouring rows raise the variance of a typical correlation (Bartlett)."""
     lines = left[(left**2).sum(axis=1) > 1e-9 * left.shape[1]][:50]
     count, rows = lines.shape

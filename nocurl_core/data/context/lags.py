@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nocurl_core.data.context.series import Series
+from nocurl_core.data.context.timeline import Timeline
 from nocurl_core.data.rows import Block, Rows, block_size
 from nocurl_core.errors import DataError, LimitError
 from nocurl_core.numerics.arrays import Ints
@@ -42,9 +43,8 @@ def lagged_rows(rows: Rows, columns: list[Column], series: Series, explained: In
     return rows._replace(columns=columns, blocks=blocks, forced=forced, lags=lags)
 
 
-def check_order(series: Series, time: list[str], unit: list[str]) -> None:
-    """Lags need one row for each unit and time."""
-    timeline = series.timeline
+def check_order(timeline: Timeline, lags: int, time: list[str], unit: list[str]) -> None:
+    """Lags need one row for each unit and time, and a row with that many before it."""
     if not len(timeline.numbers):
         raise DataError(f"No row has a value in {' and '.join(map(repr, unit + time))}.")
     if (timeline.steps == 0).any():
@@ -55,3 +55,5 @@ def check_order(series: Series, time: list[str], unit: list[str]) -> None:
             "need one row for each unit and time. Set unit to the column that tells such rows "
             "apart, or time to null to take the rows in the order given."
         )
+    if timeline.past.max() < lags:
+        raise DataError(f"No row has {lags} rows directly before it in time. Use fewer lags.")

@@ -13,9 +13,39 @@ from nocurl_core.numerics.arrays import Floats
 
 _FARTHEST = 100
 _MOST_ROUNDS = 40
+_SETTLED, _SLOWEST = 1e-4, 0.8
 
 
-def overlaps(groups: Sequence[Groups]) -> Floats:
+def unbias(lines: Floats, width: int, groups: Sequence[Groups]) -> float:
+    """Change the first `width` lines so that least squares on the others gives unbiased slopes.
+
+    The others are the same lines one row back, then two, and so on; `groups` were taken out of
+    all. Returns the factor by which this raises the slopes' variance.
+    """
+    S, overlap = lines @ lines.T / lines.shape[1], _overlaps(groups)
+    past = S[width:, width:]
+    root = whitener(past, np.zeros(len(past)))
+    inverse = root.T @ root
+    plain = S[:width, width:] @ inverse
+    least = S[:width, :width] - plain @ S[width:, :width]
+    # Steps are measured in units of each line's noise.
+    weights = 1 / np.maximum(least.diagonal(), 1e-6 * S.diagonal()[:width] + 1e-300)
+    change, steps = np.zeros_like(plain), [np.inf]
+    for _ in range(_MOST_ROUNDS):
+        noise = (least + change @ past @ change.T) / (1 - overlap[0])
+        better = _leak(plain + change, noise, overlap).T @ inverse
+        step = float(((better - change) @ past * (better - change)).sum(axis=1) @ weights) ** 0.5
+        # Steps that grow have passed the solution, as they can for a random walk.
+        if not _SETTLED < step < steps[-1]:
+            break
+        change, steps = better, [*steps, step]
+    lines[:width] += change @ lines[width:]
+    # An error in the plain slopes comes back in each round, smaller by the rate of the steps.
+    rate = min(steps[-1] / steps[-2], _SLOWEST) if len(steps) > 2 else 0.0
+    return 1 / (1 - rate)
+
+
+def _overlaps(groups: Sequence[Groups]) -> Floats:
     """The mean weight, in a row's fitted value, of the row 0, 1, 2, … before it."""
     units = groups[0].codes
     found = np.zeros(min(np.bincount(units).max(), _FARTHEST))
@@ -26,30 +56,6 @@ def overlaps(groups: Sequence[Groups]) -> Floats:
             end = len(units) - back
             found[back] += weight[back:] * shape[:end] @ (units[back:] == units[:end])
     return found / len(units)
-
-
-def correction(lines: Floats, width: int, overlap: Floats) -> Floats:
-    """What to add to the least-squares coefficients of the first `width` lines on the others.
-
-    The others are the same lines one row back, then two, and so on.
-    """
-    S = lines @ lines.T / lines.shape[1]
-    root = whitener(S[width:, width:], np.zeros(len(S) - width))
-    inverse = root.T @ root
-    plain = S[:width, width:] @ inverse
-    least = S[:width, :width] - plain @ S[width:, :width]
-    change, last = np.zeros_like(plain), np.inf
-    for _ in range(_MOST_ROUNDS):
-        noise = (least + change @ S[width:, width:] @ change.T) / (1 - overlap[0])
-        better = _leak(plain + change, noise, overlap).T @ inverse
-        size = np.trace((better - change) @ S[width:, width:] @ (better - change).T)
-        # Steps that grow have passed the solution, as they can for a random walk.
-        if not size < last:
-            break
-        change, last = better, size
-        if size < 1e-8 * np.trace(least):
-            break
-    return change
 
 
 def _leak(coefficients: Floats, noise: Floats, overlap: Floats) -> Floats:
