@@ -89,7 +89,7 @@ class _Arranger:
             keys = keys._replace(units=None)
             series = self._series(lay_out(keys))
         timeline = series.timeline
-        explained = np.flatnonzero(timeline.past >= plan.lags + bool(plan.depths))
+        explained = np.flatnonzero(timeline.past >= plan.reach)
         columns = lagged_columns(rows.columns, plan.lags, self._limits.max_columns)
         rows = lagged_rows(rows, columns, series, explained)
         survey = Survey(rows)
@@ -126,7 +126,11 @@ class _Arranger:
             return plan, keys.units is not None
         most = max(_CELLS_TESTED // d, _FEWEST_ROWS_TESTED, 10 * series.basis.size)
         part = series.part(part_of(series.timeline, most))
-        planner = Planner(part if part.timeline.past.max(initial=-1) > plan.lags else series, plan)
+        planner = Planner(
+            part if part.timeline.past.max(initial=-1) > plan.lags else series,
+            plan,
+            params.lags != 0,
+        )
         by_default = params.method != "paper"
         if keys.units is not None and (by_default or params.unit != "auto") and self._has_levels():
             planner.find_levels(is_named=params.unit != "auto")

@@ -93,8 +93,13 @@ class Background:
         is_fixed = (plan.is_fixed[basis.owner % d] & plan.is_fixed[basis.partner % d])[
             basis.term_of_feature
         ]
+        self._guess_blanks(features, is_blank, means, basis, self.rows)
+        if plan.fading:
+            before = basis.expand(self.series.lagged(self.rows - 1, 0))
+            self._guess_blanks(before, np.isnan(before), means, basis, self.rows - 1)
+            features -= plan.fading * before
         is_told = is_fixed & plan.in_calendar[nodes % d] & (nodes < d)
-        told = np.nan_to_num(features[is_told] - means[is_told, None])
+        told = features[is_told]
         projection = self._projection(basis, told)
         coefficients = free_of(projection, features, is_blank)
         # A column that tells the calendar keeps what it explains, as the cause of it.
@@ -114,6 +119,21 @@ class Background:
         share /= max(plan.inflation * (1 - units / rows), 1)
         return features, max(share, 1 / rows)
 
+    def _guess_blanks(
+        self, features: Floats, is_blank: Bools, means: Floats, basis: Basis, rows: Ints
+    ) -> None:
+        if not is_blank.any():
+            return
+        np.copyto(features, means[:, None], where=is_blank)
+        own, lines = self.series.basis, self.series.lines(self.plan.levels)
+        for node in range(len(own.columns) * (self.plan.lags + 1)):
+            lag, column = divmod(node, len(own.columns))
+            guess = lines[own.own(column), rows - lag]
+            if not own.is_category[column]:
+                guess = guess * own.scale[column] + own.centre[column] - basis.centre[node]
+                guess /= basis.scale[node]
+            np.copyto(features[basis.own(node)], guess, where=is_blank[basis.own(node)])
+
     def _projection(self, basis: Basis, told: Floats) -> Projection:
         plan, timeline = self.plan, self.series.timeline
         patterns = [] if plan.shocks else plan.patterns
@@ -126,7 +146,11 @@ class Background:
     @cached_property
     def _past(self) -> list[Floats]:
         plan, series = self.plan, self.series
-        lines = series.lines[plan.is_recalled[series.nodes]] if plan.depths else np.empty(0)
+        lines = (
+            series.lines(plan.levels)[plan.is_recalled[series.nodes]]
+            if plan.depths
+            else np.empty(0)
+        )
         return [
             memory.summary(lines, series.timeline, self.rows, plan.lags, depth)
             for depth in plan.depths

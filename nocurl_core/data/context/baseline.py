@@ -19,7 +19,7 @@ class Usual:
         self._series, self._plan = series, plan
         basis, timeline = series.basis, series.timeline
         self._nodes = np.flatnonzero(~(basis.is_category | basis.is_unused | plan.is_fixed))
-        lines = series.lines[basis.start[self._nodes]]
+        lines = series.lines(plan.levels)[basis.start[self._nodes]]
         lines = (lines - lines.mean(axis=1, keepdims=True)) * basis.units[self._nodes, None]
         weights = np.ones(lines.shape[1])
         groups = groups_for(timeline.units if plan.levels else None, lines[:0], None, weights)

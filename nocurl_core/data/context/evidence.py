@@ -13,6 +13,7 @@ from nocurl_core.numerics.arrays import Floats, Ints
 _RARITY = 10_000
 # In standard deviations. Far values would make chance look like evidence.
 _FARTHEST = 4
+_MOST_IN_COMMON = 100
 
 
 class Fit(NamedTuple):
@@ -32,7 +33,7 @@ class Fit(NamedTuple):
         return self.left.shape[1] - len(self.basis) - sum(each.count for each in self.groups)
 
     def given(self, regressors: Floats) -> "Fit":
-        return self._with(self._new_in(regressors)[0])
+        return self._with(self._new_in(regressors)[0]) if len(regressors) else self
 
     def showing(self, regressors: Floats) -> "Fit | None":
         """The fit with `regressors`, if together they explain some line beyond chance."""
@@ -42,7 +43,8 @@ class Fit(NamedTuple):
     def shows_groups(self, groups: Sequence[Groups], least: float = 0) -> bool:
         """Whether they explain some line beyond chance, and with an F of at `least`."""
         count = sum(each.count for each in groups)
-        return self._is_beaten_by(absorbed(self.left, groups), count, least)
+        fit = self._replace(left=_with_common_part(self.left))
+        return fit._is_beaten_by(absorbed(fit.left, groups), count, least)
 
     def of_others(self, lines: Floats) -> Floats:
         """What the same fit leaves of other lines."""
@@ -106,12 +108,14 @@ def tamed(lines: Floats) -> Floats:
     return z
 
 
-def with_common_part(z: Floats) -> Floats:
-    """Also about their first principal component, in which a faint shared effect adds up."""
-    common = z[np.argmax((z**2).sum(axis=1))]
-    for _ in range(4):
-        common = z @ common @ z
-        common /= np.maximum(common.std(), 1e-150)
+def _with_common_part(z: Floats) -> Floats:
+    """Also their first principal component, in which a faint shared effect adds up."""
+    if not len(z):
+        return z
+    z = z / np.maximum(z.std(axis=1, keepdims=True), 1e-3)
+    # The first lines of a wide table are enough.
+    some = z[:_MOST_IN_COMMON]
+    common = np.linalg.eigh(some @ some.T)[1][:, -1] @ some
     return np.vstack([z, common])
 
 
@@ -128,5 +132,8 @@ def serial_inflation(left: Floats, units: Ints, most_lag: int = 40) -> float:
         if not is_pair.any():
             break
         each = (lines[:, lag:] * lines[:, :-lag]) @ is_pair
-        total += 2 * (each.sum() ** 2 - each @ each) / (count * (count - 1)) * rows / is_pair.sum()
+        term = (each.sum() ** 2 - each @ each) / (count * (count - 1)) * rows / is_pair.sum()
+        total += 2 * term
+        if lag > 2 and term < 1e-3:
+            break
     return max(total, 1.0)

@@ -34,9 +34,9 @@ def summary(lines: Floats, timeline: Timeline, rows: Ints, lags: int, depth: Dep
     """The mean of `lines` over a window behind the `lags` of each of `rows`, as far as it goes."""
     first, last, power = depth
     past = timeline.past[rows]
-    total = lines[:, rows - np.minimum(lags + first, past)]
+    total = lines.take(rows - np.minimum(lags + first, past), axis=1)
     for back in range(first + 1, last + 1):
-        total += lines[:, rows - np.minimum(lags + back, past)]
+        total += lines.take(rows - np.minimum(lags + back, past), axis=1)
     if power:
         total *= (1 / (1 + timeline.steps[rows]) - 0.5) ** power
     return total / (last - first + 1)

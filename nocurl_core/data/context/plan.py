@@ -19,6 +19,7 @@ class Plan:
     levels, own: each unit has a level, and its own multiple of each of these patterns.
     shocks: each time has a level, which takes in all of `patterns`.
     depths: the summaries of the rows before the lags, as `memory` has them.
+    fading: in place of those in a wide table, the share of the row before that is taken off.
     inflation: by how much the rows still depend on each other after all this.
     in_units, in_moments, in_calendar: the nodes that the unit, the time or a pattern fixes.
     """
@@ -32,6 +33,7 @@ class Plan:
     patterns: list[Pattern] = field(default_factory=list)
     shocks: bool = False
     depths: list[Depth] = field(default_factory=list)
+    fading: float = 0.0
     inflation: float = 1.0
 
     @property
@@ -41,9 +43,14 @@ class Plan:
             "unit_patterns": bool(self.own),
             **{pattern.shape: True for pattern in self.patterns},
             "shared_shocks": self.shocks,
-            "slow_disturbances": bool(self.depths) or (self.inflation > 1 and not self.levels),
+            "slow_disturbances": self.reach > self.lags or (self.inflation > 1 and not self.levels),
         }
         return [name for name, is_found in found.items() if is_found]
+
+    @property
+    def reach(self) -> int:
+        """How many rows must lie directly before one that is explained."""
+        return self.lags + bool(self.depths or self.fading)
 
     @property
     def is_fixed(self) -> Bools:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from nocurl_core.data.context import memory
-from nocurl_core.data.context.evidence import serial_inflation, with_common_part
+from nocurl_core.data.context.evidence import serial_inflation
 from nocurl_core.data.context.fixed import is_calendar, is_constant_in, is_trait
 from nocurl_core.data.context.patterns import GENTLE_TREND, functions, ladders
 from nocurl_core.data.context.plan import Plan
 from nocurl_core.data.context.projection import Groups
 from nocurl_core.data.context.series import Series
 from nocurl_core.data.context.trial import ROWS_PER_REGRESSOR, Trial
-from nocurl_core.numerics.arrays import Bools
+from nocurl_core.numerics.arrays import Bools, Floats
 from nocurl_core.spec.context import Pattern
 
 # The share of a line that the past must explain to be worth its rows and its nodes.
@@ -20,17 +20,20 @@ _LEAST_SHARE = 0.003
 # Taking out a unit's mean makes its rows correlate by at most about this much over their number.
 _NICKELL = 2.5
 _LONG_UNIT = _NICKELL / _LEAST_SHARE**0.5
-# Slow noise in short units passes for their own trends, but with an F below this.
+# Slow noise in short units passes for their own trends, but with an F below this. Where
+# the past is not used, they may as well stand in for it.
 _LEAST_OWN = 2.0
+_LEAST_FADING = 0.3
 _MOST_AUTO_LAGS = 24
 # A lag too many costs little, so chance may bring one in about one table of so many.
 _SPARE_LAGS = 30
 
 
 class Planner:
-    """Each `find_` adds to `plan`."""
+    """Each `find_` adds to `plan`. `looks_back`: there are lags, or may be."""
 
-    def __init__(self, series: Series, plan: Plan) -> None:
+    def __init__(self, series: Series, plan: Plan, looks_back: bool) -> None:
+        self._looks_back = looks_back
         self.plan, self._series, self._timeline = plan, series, series.timeline
         self._trial = Trial(series, plan)
         self._ladders: list[list[Pattern]] = []
@@ -40,7 +43,6 @@ class Planner:
             return
         rows = self._trial.rows(0)
         fit = self._trial.fit(rows, lags=0)
-        fit = fit._replace(left=with_common_part(fit.left))
         if is_named or fit.shows_groups([Groups(self._timeline.units[rows], np.ones(len(rows)))]):
             self.plan.levels = True
             self._fix(in_units=is_trait(self._series.values, self._timeline))
@@ -54,10 +56,7 @@ class Planner:
             in_calendar = is_calendar(self._series.values, self._timeline, plan.patterns)
             self._fix(in_calendar=in_calendar & ~plan.in_units)
         self._find_shocks()
-        for first, *_ in self._ladders if plan.levels else ():
-            coefficients = 2 * len(plan.own) + (2 if first.shape == "trend" else 3)
-            if self._trial.length >= ROWS_PER_REGRESSOR * coefficients and self._shows_own(first):
-                plan.own.append(first)
+        self._find_own(is_strict=True)
 
     def find_lags(self, most: int) -> None:
         """The farthest lag that tells something beyond those nearer."""
@@ -77,15 +76,22 @@ class Planner:
         out the past would only hide its effects, so the slowest column is held fixed in the tests.
         """
         plan, trial = self.plan, self._trial
-        held = self._slowest()
-        if not plan.shocks:
-            self._climb([ladder for ladder in self._ladders if ladder[0].shape == "trend"], held)
-        if trial.has_past and (not plan.lags or trial.length > _LONG_UNIT):
+        if not len(trial.lines):
+            return
+        likeness = self._likeness()
+        held = trial.nodes == trial.nodes[likeness.argmax()]
+        if trial.has_past and trial.is_wide and not plan.lags:
+            plan.fading = float(np.median(likeness)) * (np.median(likeness) > _LEAST_FADING)
+        if not plan.shocks and any(pattern.shape == "trend" for pattern in plan.patterns):
+            self._climb(self._ladders[:1], held)
+        if trial.has_past and not trial.is_wide and (not plan.lags or trial.length > _LONG_UNIT):
             self._deepen(held)
         if plan.lags or plan.depths:
             self._prune()
+        elif not self._looks_back:
+            self._find_own(is_strict=False)
         if trial.is_sequence:
-            rows = trial.rows(plan.lags + bool(plan.depths))
+            rows = trial.rows(plan.reach)
             inflation = serial_inflation(trial.fit(rows, held).left, self._timeline.units[rows])
             plan.inflation = inflation if inflation > 1 + 10 * len(rows) ** -0.5 else 1.0
 
@@ -129,12 +135,21 @@ class Planner:
                 in_calendar=np.zeros_like(is_common),
             )
 
-    def _shows_own(self, pattern: Pattern) -> bool:
+    def _find_own(self, is_strict: bool) -> None:
+        plan = self.plan
+        for first, *_ in self._ladders if plan.levels else ():
+            coefficients = 2 * len(plan.own) + (2 if first.shape == "trend" else 3)
+            has_rows = self._trial.length >= (ROWS_PER_REGRESSOR if is_strict else 2) * coefficients
+            if has_rows and first not in plan.own and self._shows_own(first, is_strict):
+                plan.own.append(first)
+
+    def _shows_own(self, pattern: Pattern, is_strict: bool = True) -> bool:
         others = [each for each in self.plan.own if each != pattern]
         rows, fit = self._trial.foreseen(own=others)
         wider = Plan(*np.zeros((3, 0), bool), levels=True, own=[*others, pattern])
         known = len(fit.groups) - self.plan.shocks
-        return fit.shows_groups(wider.groups(self._timeline, rows)[known:], _LEAST_OWN)
+        groups = wider.groups(self._timeline, rows)[known:]
+        return fit.shows_groups(groups, _LEAST_OWN * is_strict)
 
     def _shares_of_lags(self, most: int) -> Iterator[float]:
         trial, rarity = self._trial, _SPARE_LAGS * most
@@ -148,11 +163,10 @@ class Planner:
                 fit, share = fit.strongest(trial.lines[:, rows - lag], rarity=rarity)
                 yield share
 
-    def _slowest(self) -> Bools:
-        """The lines of the node that is most like its last value."""
-        left, nodes = self._trial.fit(self._trial.rows(self.plan.lags)).left, self._trial.nodes
-        likeness = (left[:, 1:] * left[:, :-1]).sum(axis=1) / ((left**2).sum(axis=1) + 1e-9)
-        return np.asarray(nodes == nodes[likeness.argmax()]) if len(nodes) else nodes > 0
+    def _likeness(self) -> Floats:
+        """Each line's correlation with its last value."""
+        left = self._trial.fit(self._trial.rows(self.plan.lags)).left
+        return np.asarray((left[:, 1:] * left[:, :-1]).sum(axis=1) / ((left**2).sum(axis=1) + 1e-9))
 
     def _deepen(self, held: Bools) -> None:
         plan, trial = self.plan, self._trial

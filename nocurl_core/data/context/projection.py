@@ -16,14 +16,14 @@ class Groups:
 
     def __init__(self, codes: Ints, weights: Floats, shape: Floats | None = None) -> None:
         self.codes, self.shape = codes, shape
-        self._weighted = weights if shape is None else weights * shape
-        totals = np.bincount(codes, self._weighted * (1 if shape is None else shape))
+        self.weighted = weights if shape is None else weights * shape
+        totals = np.bincount(codes, self.weighted * (1 if shape is None else shape))
         is_used = totals > _REDUNDANT * totals.mean()
         self.count = int(is_used.sum())
         self.inverse = is_used / np.where(is_used, totals, 1)
 
     def fit(self, line: Floats) -> Floats:
-        coefficients: Floats = np.bincount(self.codes, self._weighted * line) * self.inverse
+        coefficients: Floats = np.bincount(self.codes, self.weighted * line) * self.inverse
         return coefficients
 
     def remove(self, line: Floats) -> float:
@@ -62,6 +62,9 @@ def absorbed(lines: Floats, groups: Sequence[Groups]) -> Floats:
 
 def absorb(lines: Floats, groups: Sequence[Groups]) -> Floats:
     """In place. Units and moments take turns, which a balanced panel needs only once."""
+    if len(groups) == 1 == len(groups[0].inverse):
+        lines -= (lines @ groups[0].weighted * groups[0].inverse)[:, None]
+        return lines
     are_crossed = groups[0].codes is not groups[-1].codes
     for line in lines:
         for sweep in range(_MOST_SWEEPS if are_crossed else 1):

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
 from nocurl_core.data.basis import Basis
-from nocurl_core.data.context.projection import group_means
+from nocurl_core.data.context.blanks import filled_in
 from nocurl_core.data.context.timeline import Timeline
 from nocurl_core.data.rows import Block, Rows
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
@@ -40,22 +39,20 @@ class Series:
         # With hardly any such rows, the others are all there is to go by.
         self.is_observed: Bools = is_observed | (is_observed.mean() < 0.1)
         self.nodes: Ints = basis.node_of_column
+        self._lines: tuple[bool, Floats] | None = None
 
-    @cached_property
-    def lines(self) -> Floats:
-        """The features of `basis`. A blank has its unit's mean."""
-        lines = self.basis.expand(self.values)
-        units = self.timeline.units
-        for line in lines:
-            if (is_blank := np.isnan(line)).any():
-                line[is_blank] = group_means(line[None], units)[0, units[is_blank]]
-        return lines
+    def lines(self, has_levels: bool) -> Floats:
+        """The features of `basis`, with blanks filled in. `has_levels`: each unit has its own."""
+        if self._lines is None or self._lines[0] != has_levels:
+            lines = filled_in(self.basis.expand(self.values), self.timeline, has_levels)
+            self._lines = has_levels, lines
+        return self._lines[1]
 
     def part(self, is_kept: Bools) -> "Series":
         if is_kept.all():
             return self
         part = copy(self)
-        vars(part).pop("lines", None)
+        part._lines = None
         part.timeline, part.values = self.timeline.keep(is_kept), self.values[:, is_kept]
         part.conditions, part.is_observed = self.conditions[is_kept], self.is_observed[is_kept]
         return part

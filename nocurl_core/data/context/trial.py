@@ -27,7 +27,7 @@ class Trial:
         self.nodes, everywhere = series.nodes[is_free], np.arange(len(self.past))
         units = replace(plan, own=[], shocks=False).groups(self.timeline, everywhere)
         # Far values are judged within their units.
-        self.lines = tamed(Fit.of(series.lines[is_free], units).left)
+        self.lines = tamed(Fit.of(series.lines(plan.levels)[is_free], units).left)
 
     @property
     def is_sequence(self) -> bool:
@@ -41,11 +41,18 @@ class Trial:
 
     @property
     def has_past(self) -> bool:
-        """Whether there are rows to spare for a look behind the lags."""
-        lags, rows = self.plan.lags, np.count_nonzero(self.past > self.plan.lags)
+        """Whether enough rows have one behind their lags."""
         is_long = len(self.past) >= _FEWEST_ROWS_FOR_MEMORY * self.timeline.unit_count
-        needed = max(ROWS_PER_REGRESSOR * len(self.lines) * (lags + 1), len(self.past) / 3)
-        return bool(self.is_sequence and is_long and rows >= needed)
+        return self.is_sequence and is_long and 3 * len(self._with_past) >= len(self.past)
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the past of every line would use up too many rows."""
+        return len(self._with_past) < ROWS_PER_REGRESSOR * len(self.lines) * (self.plan.lags + 1)
+
+    @property
+    def _with_past(self) -> Ints:
+        return np.flatnonzero(self.past > self.plan.lags)
 
     def rows(self, past: int) -> Ints:
         """Those with so many before them, and nothing set by force."""
@@ -62,13 +69,17 @@ class Trial:
             *(lines[:, rows - lag] for lag in range(1, plan.lags + 1)),
             *(memory.summary(lines, timeline, rows, plan.lags, depth) for depth in plan.depths),
         ]
-        return Fit.of(lines[~held][:, rows], plan.groups(timeline, rows)).given(np.vstack(given))
+        now = lines[~held].take(rows, axis=1)
+        if plan.fading:
+            now -= plan.fading * lines[~held][:, rows - 1]
+        return Fit.of(now, plan.groups(timeline, rows)).given(np.vstack(given))
 
     def foreseen(self, held: Bools | None = None, **changes: Any) -> tuple[Ints, Fit]:
         """Also beside the row before, without which anything slow would pass for a pattern."""
         plan = self.plan
-        depths = plan.depths or memory.depths(self.timeline)[: self.has_past and not plan.lags]
-        rows = self.rows(plan.lags + bool(depths))
+        may_look = self.has_past and not (plan.lags or self.is_wide)
+        depths = plan.depths or memory.depths(self.timeline)[:may_look]
+        rows = self.rows(max(plan.reach, bool(depths)))
         return rows, self.fit(rows, held, depths=depths, **changes)
 
     def unbiased(self, lags: int) -> tuple[Fit, Floats, float]:
