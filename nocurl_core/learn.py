@@ -110,8 +110,10 @@ def _learn(
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)
             dataset, rule = with_traits(dataset, rules.rule, params, lambda _: clock.is_over())
-        search = search_published if params.method == "paper" else search_refined
-        found = search(dataset, rule, params, clock)
+        if params.method == "paper":
+            found = search_published(dataset, rule, params, clock)
+        else:
+            found = search_refined(dataset, rule, params, clock, rules.made)
         check = None if params.graph is None else check_graph(dataset, rule, params, clock)
         with clock.phase("fit", until=1.0):
             notes = [*table.notes, *arranged.notes, *rules.notes]

@@ -150,6 +150,11 @@ class Basis:
         return self._logged == other._logged and np.array_equal(self.is_category, other.is_category)
 
     @property
+    def owners(self) -> Ints:
+        """(2, terms): `owner` and `partner`."""
+        return np.stack([self.owner, self.partner])
+
+    @property
     def term_of_feature(self) -> Ints:
         return np.repeat(np.arange(len(self.owner)), np.diff(self.start))
 
@@ -164,10 +169,6 @@ class Basis:
 
     def with_terms(self, splines: Mapping[int, Splines], products: Sequence[Product]) -> "Basis":
         return Basis(self.columns, self.centre, self.scale, splines, products)
-
-    def own(self, term: int) -> slice:
-        """The features of a term. Those of a node's own term are its line, or its indicators."""
-        return slice(self.start[term], self.start[term + 1])
 
     def own(self, term: int) -> slice:
         """The features of a term. Those of a node's own term are its line, or its indicators."""

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data import remarks
+from nocurl_core.data.design import with_settings
 from nocurl_core.data.kinds import with_kinds
+from nocurl_core.data.one_hot import with_one_hot_sets
 from nocurl_core.data.outliers import without_outliers
 from nocurl_core.data.profile import profile
 from nocurl_core.data.rows import Rows
@@ -36,12 +38,16 @@ def describe(as_read: Rows, params: Params) -> Description:
     if params.method != "paper" and (cleaned := without_outliers(rows, survey)):
         rows, survey = cleaned, Survey(cleaned)
     columns = with_unused_marked(rows.columns, survey)
+    notes = remarks.on_cells(columns, first, survey)
     if params.method != "paper":
         _check_names(params, rows.names)
         shape = profile(survey.sample.values, survey.low, survey.high)
         columns = with_kinds(columns, survey, shape, params.kinds or {})
         columns = with_scales(columns, survey, shape, params.scales or {})
-    notes = remarks.on_cells(columns, first, survey)
+        named = {*(params.kinds or ()), *(params.categorical or ())}
+        columns, on_sets = with_one_hot_sets(columns, survey.sample.values, named)
+        columns, on_design = with_settings(columns, survey.sample.values, shape, named)
+        notes += on_sets + on_design
     return Description(rows._replace(columns=columns), survey, notes)
 
 

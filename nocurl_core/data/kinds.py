@@ -14,6 +14,8 @@ from nocurl_core.errors import ParameterError
 from nocurl_core.numerics.arrays import Floats, Singles
 from nocurl_core.spec.schema import Column, Kind
 
+# The most distinct values that are taken as levels: a rating from 0 to 10, or the months.
+_MOST_LEVELS = 12
 # Fewer rows for each value, and a short table of measurements would pass for levels.
 _ROWS_PER_LEVEL = 5
 _MOST_NAMED_LEVELS = 1000
@@ -32,7 +34,7 @@ def with_kinds(
     """`named` holds the kinds that the user gave."""
     columns, values = list(columns), survey.sample.values
     could_count = (survey.low == 0) | (survey.low == 1)
-    is_notable = shape.has_levels | (shape.floor >= _MOSTLY) | could_count
+    is_notable = (shape.distinct <= _MOST_LEVELS) | (shape.floor >= _MOSTLY) | could_count
     guessed = []
     for node, column in enumerate(columns):
         if column.name in named:
@@ -53,7 +55,7 @@ def with_kinds(
 def _guess(x: Floats, shape: Profile, node: int) -> dict[str, Any]:
     x = x[~np.isnan(x)]
     is_count = shape.skew[node] > _SKEW_OF_COUNTS and (x == np.rint(x)).all() and x.min() >= 0
-    if shape.has_levels[node]:
+    if shape.distinct[node] <= _MOST_LEVELS:
         distinct, counts = np.unique(x, return_counts=True)
         if len(distinct) == 2:
             return _levels("yes_no", distinct)
@@ -80,7 +82,7 @@ def _as_named(column: Column, x: Floats, kind: Kind) -> Column:
         return column.model_copy(update=update)
     if not column.levels:
         update = _levels(kind, np.unique(x[~np.isnan(x)]))
-    count = len(update.get("levels", column.levels))
+    count = len(column.levels or update["levels"])
     if count > (most := 2 if kind == "yes_no" else _MOST_NAMED_LEVELS):
         raise ParameterError(f"{problem}: it has {count:,} values, and may have {most:,}.")
     return column.model_copy(update=update)

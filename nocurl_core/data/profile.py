@@ -4,21 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.numerics.arrays import Bools, Floats, Singles
+from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
-# The most distinct values that are taken as levels: a rating from 0 to 10, or the months.
-MOST_LEVELS = 12
+MOST_COUNTED = 32
 
 
 class Profile(NamedTuple):
-    """For each node: its skewness, and whether it has at most `MOST_LEVELS` values.
+    """For each node: its skewness, and its distinct values, counted to just past `MOST_COUNTED`.
 
     floor: the share of its rows that hold its lowest value, or its highest if that is more.
     """
 
     skew: Floats
-    has_levels: Bools
+    distinct: Ints
     floor: Floats
 
 
@@ -26,8 +25,8 @@ class Profile(NamedTuple):
 def profile(values: Floats, low: Floats, high: Floats) -> Profile:
     """`values` is (nodes, rows), and `low` and `high` are each node's extremes."""
     d = len(values)
-    found = Profile(np.zeros(d), np.zeros(d, np.bool_), np.zeros(d))
-    seen = np.empty(MOST_LEVELS + 1)
+    found = Profile(np.zeros(d), np.zeros(d, np.int64), np.zeros(d))
+    seen = np.empty(MOST_COUNTED + 1)
     for node in range(d):
         x, bottom, top = values[node], low[node], high[node]
         middle, factor = bottom / 2 + top / 2, 1 / (top / 2 - bottom / 2)
@@ -46,9 +45,9 @@ def profile(values: Floats, low: Floats, high: Floats) -> Profile:
                 is_new &= seen[at] != value
             seen[count] = value
             count += is_new
-            if count > MOST_LEVELS:
+            if count > MOST_COUNTED:
                 break
-        found.has_levels[node] = count <= MOST_LEVELS
+        found.distinct[node] = count
     return found
 
 

@@ -43,14 +43,6 @@ def _counted(code: str, names: Sequence[str], counts: Ints | Bools, text: str) -
     )
 
 
-def on_dependence(leaving: str, others: Sequence[str]) -> Note:
-    message = (
-        f"{leaving!r} is an exact linear function of {listing(others)}, so it is left "
-        "unconnected. Exclude one of the others to keep it instead."
-    )
-    return Note(code="dependent_columns", columns=[leaving, *others], message=message)
-
-
 def on_size(names: Sequence[str], rows: int) -> list[Note]:
     """Whether the rows are too few."""
     notes = []

@@ -7,14 +7,14 @@ import numpy as np
 
 from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Dataset, Moments
+from nocurl_core.discover.derived import NOTHING_MADE, Made
 from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule
 from nocurl_core.discover.descent.regression import Regression, regress
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.hidden.given import GivenCauses, moments_given
 from nocurl_core.discover.hidden.loadings import Equations, Hidden
 from nocurl_core.discover.paper.fit import PaperFit, fit_paper
-from nocurl_core.discover.refined.fit import RESAMPLE_PERSISTENCE, finish, refine
-from nocurl_core.discover.refined.orient import by_structure, orient
+from nocurl_core.discover.refined.fit import RESAMPLE_PERSISTENCE, conclude, ready, refine
 from nocurl_core.graph.equivalence import Pair, open_edges
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.numerics.clock import Clock, ShouldStop
@@ -49,8 +49,12 @@ class Found(NamedTuple):
     hidden: Hidden
 
 
-def search_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:
-    scoring, moments, main, score, converged, widespread = refine(dataset, rule, params, clock)
+def search_refined(
+    dataset: Dataset, rule: Rule, params: Params, clock: Clock, made: Made = NOTHING_MADE
+) -> Found:
+    scoring, moments, main, score, converged, widespread = refine(
+        dataset, rule, made, params, clock
+    )
     if isinstance(scoring.dataset, GivenCauses):
         moments = scoring.dataset.measured(scoring.basis)
     equations = Equations(widespread, scoring.basis, main.graph, moments)
@@ -59,19 +63,15 @@ def search_refined(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -
         persistence, seed = RESAMPLE_PERSISTENCE * params.effort, [params.seed, 2, number]
         again = widespread.again(moments, seed, clock.is_over)
         moments = moments_given(again.joint.posterior, moments)
-        own, start = scoring, scoring.audible(main.graph)
+        own, start = ready(scoring, main.graph, made)
         if widespread.joint.causes:
-            own, start = scoring._replace(rule=again.rule), again.graph
-        graph = descend(
-            own.problem(moments, weights), start, persistence, seed, clock.is_over
-        ).graph
-        graph = finish(own, moments, graph, clock.is_over)
+            own, start = ready(scoring._replace(rule=again.rule), again.graph, made)
+        problem = own.problem(moments, weights)
+        graph = descend(problem, start, persistence, seed, clock.is_over).graph
         # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
-        if main.by_shape:
-            found = orient(own, moments, graph, weights)
-        else:
-            found = by_structure(own, moments, graph)
-        return Structure(found.edges, found.open, widespread.found_in(again).tolist())
+        found = conclude(own, moments, graph, made, main.by_shape > 0, clock.is_over, weights)
+        edges = found.graph.edges(*own.basis.owners)
+        return Structure(edges, found.open, widespread.found_in(again).tolist())
 
     diagnostics = {
         "score": score,

@@ -1,13 +1,14 @@
-"""Which edges may be drawn: the user's knowledge, the arrow of time, and idle nodes."""
+"""Which edges may be drawn: the user's knowledge, the arrow of time, and the schema."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.data import remarks
 from nocurl_core.data.dataset import Dataset
-from nocurl_core.data.dependent import dependent_sets
+from nocurl_core.discover.derived import Made
+from nocurl_core.discover.derived.sets import chain_within, find_sets
 from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, REQUIRED, Rule
+from nocurl_core.discover.formulas import find_formulas
 from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.graph.constraints import Constraints, resolve
 from nocurl_core.graph.given import resolve_graph
@@ -24,6 +25,7 @@ class Rules(NamedTuple):
     """`rule` is for each [child, parent]. `columns` is the schema, with formulas marked."""
 
     rule: Rule
+    made: Made
     columns: list[Column]
     notes: list[Note]
 
@@ -51,18 +53,31 @@ def rules_for(dataset: Dataset, params: Params, left_out: list[str]) -> Rules:
             f"Column {dataset.names[node]!r} varies by about {dataset.scales[node]:.0e}, which is "
             "too extreme for a fit in raw units. Rescale it."
         )
-    nodes, is_out = np.flatnonzero(dataset.is_number), dataset.is_unused.copy()
-    features, S = dataset.basis.start[nodes], dataset.moments.S[0]
-    S = S if len(features) == len(S) else S[np.ix_(features, features)]
-    rows = dataset.rows * dataset.observed[nodes].min(initial=1.0)
-    tolerance = _EXACT_IN_RAW_UNITS if uses_units else _EXACT
-    for leaving, others in dependent_sets(S, rows, tolerance, is_needed[nodes]).items():
-        is_out[nodes[leaving]] = True
-        names = [dataset.names[node] for node in nodes[others]]
-        notes.append(remarks.on_dependence(dataset.names[nodes[leaving]], names))
     rule[d // (dataset.lags + 1) :] = FORBIDDEN
-    rule[is_out], rule[:, is_out] = FORBIDDEN, FORBIDDEN
-    return Rules(rule, dataset.columns, notes)
+    rule[dataset.is_unused], rule[:, dataset.is_unused] = FORBIDDEN, FORBIDDEN
+    _spare_settings(rule, dataset.columns)
+    tolerance = _EXACT_IN_RAW_UNITS if uses_units else _EXACT
+    formulas, out, on_formulas = find_formulas(dataset, rule, tolerance, params.method != "paper")
+    sets, references = find_sets(dataset, rule) if params.graph is None else ([], [])
+    out += [*references, *(each.node for each in formulas)]
+    rule[out], rule[:, out] = FORBIDDEN, FORBIDDEN
+    for members in sets:
+        chain_within(rule, members)
+    columns = list(dataset.columns)
+    for each in formulas:
+        update = {"role": "formula", "formula": each.formula}
+        columns[each.node] = columns[each.node].model_copy(update=update)
+    return Rules(rule, Made(formulas, sets), columns, [*notes, *on_formulas])
+
+
+def _spare_settings(rule: Rule, columns: list[Column]) -> None:
+    """In place: no freely varying column causes a setting, unless the knowledge says so."""
+    if settings := [node for node, column in enumerate(columns) if column.role == "setting"]:
+        free = [n for n, column in enumerate(columns) if not column.levels and n not in settings]
+        into, out_of = np.ix_(settings, free), np.ix_(free, settings)
+        rule[into] = np.where(
+            (rule[into] == FREE) & (rule[out_of].T == FREE), FORBIDDEN, rule[into]
+        )
 
 
 def constraints_for(

@@ -1,10 +1,12 @@
 """Frames with the columns that people have: yes/no, counts, amounts, ratings, and all at once."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.simulate.frames import Simulated, random_weights, shuffled
@@ -27,7 +29,7 @@ def _grown(
 
 
 def _chance(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
 
 
 def plain(seed: int, d: int = 20, n: int = 2000) -> Simulated:
@@ -40,7 +42,7 @@ def yes_no(seed: int, d: int = 20, n: int = 2000) -> Simulated:
 
     def mechanism(total: Floats, _: Floats, rng: Generator) -> Floats:
         if rng.random() < 0.4:
-            return 1.0 * (rng.random(n) < _chance(1.5 * total + rng.uniform(-3, 0)))
+            return (rng.random(n) < _chance(1.5 * total + rng.uniform(-3, 0))).astype(float)
         shape = ("normal", "uniform", "gumbel")[rng.integers(3)]
         return total + z_scores(getattr(rng, shape)(size=n))
 
@@ -52,7 +54,7 @@ def counts(seed: int, d: int = 20, n: int = 2000) -> Simulated:
 
     def mechanism(total: Floats, _: Floats, rng: Generator) -> Floats:
         mean = np.exp(0.6 * total + rng.uniform(0, 3))
-        return 1.0 * rng.poisson(mean * rng.gamma(5, 0.2, n))
+        return rng.poisson(mean * rng.gamma(5, 0.2, n)).astype(float)
 
     return _grown(seed, d, n, mechanism, np.log1p)
 
@@ -120,15 +122,14 @@ def _any_kind(total: Floats, rng: Generator) -> tuple[Floats, Floats]:
     """A column as it is recorded, and as it acts."""
     n = len(total)
     latent = total + rng.standard_normal(n)
+    x: NDArray[Any]
     match rng.integers(8):
         case 0:
-            x = 1.0 * (latent > np.quantile(latent, rng.uniform(0.4, 0.9)))
+            x = latent > np.quantile(latent, rng.uniform(0.4, 0.9))
         case 1:
-            x = 1.0 * np.digitize(
-                latent, np.quantile(latent, rng.uniform(0.05, 0.95, 5).cumsum() / 5)
-            )
+            x = np.digitize(latent, np.quantile(latent, rng.uniform(0.05, 0.95, 5).cumsum() / 5))
         case 2:
-            x = 1.0 * rng.poisson(np.exp(rng.uniform(0.5, 2.5) + 0.4 * total))
+            x = rng.poisson(np.exp(rng.uniform(0.5, 2.5) + 0.4 * total))
             return x, np.log(x + 0.5)
         case 3:
             x = rng.gamma(4, np.exp(0.5 * total + rng.uniform(0, 6)))
@@ -138,13 +139,13 @@ def _any_kind(total: Floats, rng: Generator) -> tuple[Floats, Floats]:
             return x, np.log1p(x)
         case 5:
             utility = np.outer(total, rng.permutation([-1.5, -0.5, 0.5, 1.5]))
-            x = 1.0 * (utility + rng.gumbel(size=(n, 4))).argmax(axis=1)
-            return x, rng.permutation(4)[x.astype(int)] * 1.0
+            x = (utility + rng.gumbel(size=(n, 4))).argmax(axis=1)
+            return x, rng.permutation(4)[x].astype(float)
         case 6:
             x = total + rng.standard_t(5, n) * (0.4 + _chance(total))
         case _:
             x = latent
-    return x, x
+    return x, x.astype(float)
 
 
 EVERYDAY = (plain, yes_no, counts, skewed, ratings, spread, products, assorted)

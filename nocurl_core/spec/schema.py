@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 Kind = Literal["number", "count", "mostly_zero", "ordinal", "yes_no", "category"]
-Role = Literal["measured", "constant", "empty", "formula", "indicator"]
+Role = Literal["measured", "constant", "empty", "formula", "indicator", "setting"]
 
 
 def optional(description: str) -> Any:
@@ -38,7 +38,8 @@ class Column(BaseModel, frozen=True):
     role: Role = Field(
         "measured",
         description="constant, empty: left unconnected. formula: computed from other columns. "
-        "indicator: one of a one-hot set, which acts as one category.",
+        "indicator: one of a one-hot set, which acts as one category. "
+        "setting: chosen in a designed experiment.",
     )
     scale: LogScale | None = optional("Absent if the column acts on its own scale.")
     levels: tuple[str, ...] | None = optional("Of a yes/no column, ordered levels or a category.")

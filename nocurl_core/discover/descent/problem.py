@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
 
 FREE, FORBIDDEN, REQUIRED = 0, 1, 2
 Rule = NDArray[np.uint8]
@@ -100,6 +100,20 @@ class Graph(NamedTuple):
         d = len(self.order)
         pairs = np.unique(self.children * d + np.stack([owner[self.terms], partner[self.terms]]))
         return pairs % d, pairs // d
+
+    def edges(self, owner: Ints, partner: Ints) -> set[tuple[int, int]]:
+        """`pairs` as a set of (parent, child)."""
+        return set(zip(*(ends.tolist() for ends in self.pairs(owner, partner)), strict=True))
+
+    def keeping(self, is_kept: Bools) -> "Graph":
+        """With only the entries of `terms` that are marked."""
+        return Graph.of(self.order, self.terms[is_kept], self.children[is_kept])
+
+    def adding(self, terms: Ints, children: Ints) -> "Graph":
+        """With terms[k] in the family of children[k] too. The order may no longer suit it."""
+        entries = np.append(self.terms, terms), np.append(self.children, children)
+        first = np.sort(np.unique(entries, axis=1, return_index=True)[1])
+        return Graph.of(self.order, entries[0][first], entries[1][first])
 
     @classmethod
     def of(cls, order: Ints, terms: Ints, children: Ints) -> "Graph":

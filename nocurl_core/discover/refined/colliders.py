@@ -25,13 +25,15 @@ _CHANCE, _VANISHED = 3.0, 1 / 3
 # Unrelated columns show a collider whatever surrounds it, if it gives them this z in so many rows.
 # More rows would only make a chance cancellation look sure.
 _INDUCED, _MOST_ROWS = 3.0, 2000
+# A gain a row that only an exact relation reaches.
+_DETERMINED = 10
 # Larger sets cost much and say little, as each of their features is a further chance to cancel.
 _MOST_HELD = 12
 
 
 def borne_out(scoring: Scoring, moments: Moments, edges: set[Pair], known: set[Pair]) -> set[Pair]:
     """The edges (parent, child) that `known` ones, and trios that stand out, give a direction."""
-    d, group = len(scoring.rule), scoring.dataset.group
+    d, group, start = len(scoring.rule), scoring.dataset.group, scoring.basis.start
     parents: list[set[int]] = [set() for _ in range(d)]
     joined: list[set[int]] = [set() for _ in range(d)]
     for a, b in edges:
@@ -41,21 +43,32 @@ def borne_out(scoring: Scoring, moments: Moments, edges: set[Pair], known: set[P
     closed = sum(len(joined[a] & joined[b]) for a, b in edges)
     clustering = closed / max(sum(len(near) * (len(near) - 1) // 2 for near in joined), 1)
 
+    def doubt(a: int, c: int, b: int) -> float:
+        return clustering * sum(len(joined[x] & joined[y]) for x, y in ((a, b), (a, c), (b, c)))
+
     def stands_out(a: int, c: int, b: int) -> bool:
         """Whether the data tells a collider at c from a path through it, as the graph does."""
-        triangles = sum(len(joined[x] & joined[y]) for x, y in ((a, b), (a, c), (b, c)))
-        S, rows, start = moments.S[group[c]], moments.rows[group[c]], scoring.basis.start
-        if b in parents[c]:
-            apart, given = _least_dependence(S, rows, start, a, b, np.array([c, -1]))
-            shrink = sqrt(min(_MOST_ROWS / rows, 1))
-            if apart < _VANISHED * given and shrink * (given - apart) > _INDUCED:
-                return True
-        sets = (set(), parents[a] | parents[b], joined[a], joined[b], joined[a] & joined[b])
+        S, rows, is_collider = moments.S[group[c]], moments.rows[group[c]], b in parents[c]
+        apart, given = _least_dependence(S, rows, start, a, b, np.array([c, -1]))
+        arms = [
+            _least_dependence(S, rows, start, x, c, np.array([y, -1]))[0]
+            for x, y in ((a, b), (b, a))
+        ]
+        # Columns that share a level, such as "no service", hide each other in any direction.
+        if max(apart, *arms) ** 2 > _DETERMINED * rows:
+            return False
+        # An arm that shows no more than the absent edge could as well end at the other node.
+        if is_collider and min(arms) < min(apart + 2, _CHANCE):
+            return False
+        induced = (given - apart) * sqrt(min(_MOST_ROWS / rows, 1))
+        if is_collider and apart < _VANISHED * given and induced > _INDUCED:
+            return True
+        sets = ({c}, parents[a] | parents[b], joined[a], joined[b], joined[a] & joined[b])
         held = {tuple(sorted(each - {c})) for each in sets if len(each) <= _MOST_HELD}
         nodes = np.array([node for each in held for node in (c, *each, -1)])
         apart, given = _least_dependence(S, rows, start, a, b, nodes)
-        vanished, present = (apart, given) if b in parents[c] else (given, apart)
-        is_clear = present - vanished > _DOUBT * clustering * triangles
+        vanished, present = (apart, given) if is_collider else (given, apart)
+        is_clear = present - vanished > _DOUBT * doubt(a, c, b)
         return is_clear and vanished < max(_CHANCE, _VANISHED * present)
 
     arrows = set(known)
@@ -65,13 +78,14 @@ def borne_out(scoring: Scoring, moments: Moments, edges: set[Pair], known: set[P
             if b not in joined[a] and not arms <= arrows and stands_out(a, c, b):
                 arrows |= arms
     # Meek's first two rules: an arrow goes on where turning back would make a collider or a cycle.
+    # Among triangles one mistake would run through the whole graph.
     pending = list(arrows)
     while pending:
         a, c = pending.pop()
         onward = {
             (c, b)
             for b in joined[c] - parents[c] - joined[a]
-            if (c, b) not in arrows and stands_out(a, c, b)
+            if (c, b) not in arrows and doubt(a, c, b) < 1 and stands_out(a, c, b)
         }
         onward |= {(a, b) for b in joined[a] & joined[c] if (c, b) in arrows}
         onward |= {(b, c) for b in joined[a] & joined[c] if (b, a) in arrows}

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data.dataset import Dataset, Moments
+from nocurl_core.discover.derived import Made
+from nocurl_core.discover.derived.formulas import with_formulas
+from nocurl_core.discover.derived.sets import sharing_neighbours, without_inner_edges
 from nocurl_core.discover.descent.problem import FORBIDDEN, Graph, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.descent.search import descend
@@ -32,7 +35,7 @@ class Refined(NamedTuple):
     widespread: Widespread
 
 
-def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refined:
+def refine(dataset: Dataset, rule: Rule, made: Made, params: Params, clock: Clock) -> Refined:
     """Only the last search depends on `effort`, so more of it never gives a worse score."""
 
     def pilot(scoring: Scoring, moments: Moments, start: Graph) -> Graph:
@@ -58,30 +61,59 @@ def refine(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Refine
         scoring = scoring._replace(charges=charges.adapted(left.regression, rows))
         if params.noise == "equal":
             scoring = scoring._replace(precision=_pooled_precision(dataset, left.regression))
+        scoring, graph = ready(scoring, graph, made)
         problem, persistence = scoring.problem(moments), PERSISTENCE * params.effort
         graph, score, converged = descend(
             problem, graph, persistence, [params.seed, 1], should_stop
         )
     with clock.phase("orient", until=0.98) as should_stop:
-        graph = finish(scoring, moments, graph, should_stop)
-        if (scoring.basis.splines or not left.is_gaussian) and not clock.is_over():
-            orientation = orient(scoring, moments, graph)
-        else:
-            orientation = by_structure(scoring, moments, graph)
+        has_shapes = bool(scoring.basis.splines) or not left.is_gaussian
+        orientation = conclude(scoring, moments, graph, made, has_shapes, should_stop)
     return Refined(scoring, moments, orientation, score, converged, widespread)
 
 
-def finish(scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop) -> Graph:
-    """Where the model is not sound, offer its muted terms to the edges found, and remove leaks."""
-    if scoring.is_sound:
+def ready(scoring: Scoring, graph: Graph, made: Made) -> tuple[Scoring, Graph]:
+    """The scoring and the start of a main descent, which the formulas join."""
+    rule, start = with_formulas(
+        scoring.rule, scoring.audible(graph), made.formulas, scoring.basis.owners
+    )
+    return scoring._replace(rule=rule), start
+
+
+def conclude(
+    scoring: Scoring,
+    moments: Moments,
+    graph: Graph,
+    made: Made,
+    has_shapes: bool,
+    should_stop: ShouldStop,
+    weights: Floats | None = None,
+) -> Orientation:
+    """From the end of a main descent to what is claimed. `weights` counts the sample's rows."""
+    owners = scoring.basis.owners
+    if not scoring.is_sound:
+        graph = without_leaks(scoring, moments, _unmuted(scoring, moments, graph, should_stop))
+    graph = sharing_neighbours(graph, made.sets, scoring.rule, owners)
+    if has_shapes and not should_stop(0.5):
+        found = orient(scoring, moments, graph, weights)
+    else:
+        found = by_structure(scoring, moments, graph)
+    unsure = {
+        (int(a), each.node) for each in made.formulas if not each.is_sure for a in each.inputs
+    }
+    graph, undecided = without_inner_edges(found.graph, found.open | unsure, made.sets, owners)
+    return found._replace(graph=graph, open=undecided)
+
+
+def _unmuted(scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop) -> Graph:
+    """`graph`, with the muted terms on offer to its own edges."""
+    if not len(scoring.muted):
         return graph
-    if len(scoring.muted):
-        parents, children = graph.pairs(scoring.basis.owner, scoring.basis.partner)
-        rule = np.full_like(scoring.rule, FORBIDDEN)
-        rule[children, parents] = scoring.rule[children, parents]
-        problem = scoring._replace(rule=rule, muted=scoring.muted[:0]).problem(moments)
-        graph = descend(problem, graph, 0, [0], should_stop).graph
-    return without_leaks(scoring, moments, graph)
+    parents, children = graph.pairs(*scoring.basis.owners)
+    rule = np.full_like(scoring.rule, FORBIDDEN)
+    rule[children, parents] = scoring.rule[children, parents]
+    problem = scoring._replace(rule=rule, muted=scoring.muted[:0]).problem(moments)
+    return descend(problem, graph, 0, [0], should_stop).graph
 
 
 def _pooled_precision(dataset: Dataset, pilot: Regression) -> Floats:

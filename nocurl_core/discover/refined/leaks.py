@@ -25,18 +25,20 @@ def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:
         fitted = scoring.regress(moments, graph)
         parents, children = fitted.parents, fitted.children
         direct, whole = np.log(fitted.ratio), _dependence(scoring, moments, parents, children)
-        is_leak = rows[children] * (direct - allowed * whole) < scoring.charges.usual
-        is_leak &= (2 * direct < whole) & (scoring.rule[children, parents] != REQUIRED)
+        # An edge that keeps most of the dependence is no leak, but gets no discount here either.
+        allowance = np.where(2 * direct < whole, allowed * whole, 0)
+        is_leak = rows[children] * (direct - allowance) < scoring.charges.usual
+        is_leak &= scoring.rule[children, parents] != REQUIRED
         if not is_leak.any():
             return graph
-        kept_share, worst = direct / whole, np.full(d, np.inf)
+        kept_share, worst = direct / (whole + 1e-12), np.full(d, np.inf)
         np.minimum.at(worst, children[is_leak], kept_share[is_leak])
         is_leak &= kept_share == worst[children]
         lost = np.full(d, -1)
         lost[children[is_leak]] = parents[is_leak]
         gone = lost[graph.children]
         is_kept = (basis.owner[graph.terms] != gone) & (basis.partner[graph.terms] != gone)
-        graph = Graph.of(graph.order, graph.terms[is_kept], graph.children[is_kept])
+        graph = graph.keeping(is_kept)
 
 
 def _dependence(scoring: Scoring, moments: Moments, a: Ints, b: Ints) -> Floats:

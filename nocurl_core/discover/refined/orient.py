@@ -32,7 +32,6 @@ class Orientation(NamedTuple):
     """`by_shape` is how many edges curves or non-Gaussian noise oriented."""
 
     graph: Graph
-    edges: set[Pair]
     open: set[Pair]
     by_shape: int = 0
 
@@ -48,7 +47,7 @@ def by_structure(
     else:
         known += _into_products(scoring, moments, graph)
         undecided = edges - borne_out(scoring, moments, edges, set(known))
-    return Orientation(graph, edges, undecided, len(shown))
+    return Orientation(graph, undecided, len(shown))
 
 
 def orient(

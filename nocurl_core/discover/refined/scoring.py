@@ -53,8 +53,7 @@ class Scoring(NamedTuple):
 
     def audible(self, graph: Graph) -> Graph:
         """`graph` without its muted terms, as a search can start from it."""
-        is_kept = ~np.isin(graph.terms, self.muted)
-        return Graph.of(graph.order, graph.terms[is_kept], graph.children[is_kept])
+        return graph.keeping(~np.isin(graph.terms, self.muted)) if len(self.muted) else graph
 
     def _shapes(self, moments: Moments, weights: Floats | None) -> Shapes:
         if not (self.is_sound and (self.basis.splines or self.basis.products)):

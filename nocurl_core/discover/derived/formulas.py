@@ -1,0 +1,47 @@
+"""Draw a formula from its inputs.
+
+A formula has no noise, which would mislead every stage that reads noise. So it stays out of the
+pilot searches, and joins the main one with its inputs as its only parents.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule, respecting
+from nocurl_core.numerics.arrays import Ints
+from nocurl_core.spec.schema import Formula
+
+
+class Derived(NamedTuple):
+    """A column that `formula` computes from the nodes `inputs`.
+
+    may_cause: the rule for it as the parent of each node.
+    is_sure: neither the knowledge nor a graph as sparse allows another member to be the formula.
+    """
+
+    node: int
+    inputs: Ints
+    formula: Formula
+    may_cause: Rule
+    is_sure: bool
+
+
+def with_formulas(
+    rule: Rule, graph: Graph, derived: Sequence[Derived], owners: Ints
+) -> tuple[Rule, Graph]:
+    """The rule with the formulas in it, and the graph with every edge that this requires.
+
+    `owners` is (2, terms)."""
+    if not derived and REQUIRED not in rule:
+        return rule, graph
+    rule, has_parents = rule.copy(), (rule != FORBIDDEN).any(axis=1)
+    for each in derived:
+        rule[:, each.node] = np.where(has_parents, each.may_cause, FORBIDDEN)
+    for each in derived:
+        rule[each.node] = FORBIDDEN
+        rule[each.node, each.inputs] = REQUIRED
+    children, parents = np.nonzero(rule == REQUIRED)
+    graph = graph.adding(parents, children)
+    return rule, graph._replace(order=respecting(graph.order, *graph.pairs(*owners)))
