@@ -37,7 +37,8 @@ def with_scales(
     edges = np.where(shape.skew > 0, survey.low, survey.high)[nodes].tolist()
     spans = _spans(values, np.array(nodes), edges).tolist() if nodes else []
     for node, edge, span in zip(nodes, edges, spans, strict=True):
-        if span:
+        # Cells near the limits of a float can leave no room for an origin.
+        if abs(edge) * 1e-12 < abs(span) < 1e150:
             scale = LogScale(origin=edge - span, edge=edge)
             columns[node] = columns[node].model_copy(update={"scale": scale})
     for node, column in enumerate(columns if named else ()):

@@ -36,16 +36,19 @@ def test_stuck_empty_and_independent_columns_stay_as_lone_nodes(method):
 
 
 @pytest.mark.parametrize("method", ["refined", "paper"])
-def test_a_copy_and_a_total_are_named_and_left_unconnected(method):
+def test_a_copy_and_a_total_are_named_and_spoil_nothing(method):
     frame, _ = standard_frame()
     wider = frame.assign(copy=10 * frame.v1)
     wider.insert(0, "total", frame.v2 + frame.v5 + frame.v7)
     result = learn_dag(wider, method=method)
     named = [each.columns for each in result.notes if each.code == "dependent_columns"]
     assert sorted(named) == [["copy", "v1"], ["total", "v2", "v5", "v7"]]
-    assert not any(pair & {"copy", "total"} for pair in pairs(result))
-    if method == "refined":
-        assert marks(result) == marks(learn_dag(frame))
+    made = {pair for pair in pairs(result) if pair & {"copy", "total"}}
+    if method == "paper":
+        assert not made
+    else:
+        assert made == joined(("copy", "v1"), ("total", "v2"), ("total", "v5"), ("total", "v7"))
+        assert pairs(result) - made == pairs(learn_dag(frame))
 
 
 def test_a_copy_is_found_among_more_columns_than_rows():

@@ -63,7 +63,8 @@ def choose_terms(scoring: Scoring, graph: Graph, model: str, pilot: Pilot) -> Dr
     scoring, moments = scoring._replace(basis=basis), dataset.measure(basis)
     if is_plain:
         curved = pilot(scoring, moments, graph)
-        if _is_even(left_by_curves := residuals(scoring, moments, curved)):
+        left_by_curves = residuals(scoring, moments, curved)
+        if straight.scoring.is_sound or _is_even(left_by_curves):
             return Draft(scoring, moments, curved, left_by_curves)
 
     is_heard = np.isin(basis.owner, list(curves.essential)) & (basis.owner == basis.partner)
