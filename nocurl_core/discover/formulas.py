@@ -95,14 +95,16 @@ def _edges_around(dataset: Dataset, rule: Rule, near: Ints, option: Derived) -> 
     """The size of the best graph over the nodes `near`, with `option` as the formula."""
     local, d = np.full_like(rule, FORBIDDEN), len(rule)
     local[np.ix_(near, near)] = rule[np.ix_(near, near)]
-    empty = Graph.of(
+    graph = Graph.of(
         np.argsort(np.isin(np.arange(d), near), kind="stable"), *np.zeros((2, 0), np.int64)
     )
-    local, start = with_formulas(local, empty, [option], np.tile(np.arange(d), (2, 1)))
     scoring = Scoring(dataset, dataset.basis, local, Charges.strict(dataset, rule, 1), np.zeros(d))
-    return len(
-        descend(scoring.problem(dataset.moments), start, 2, [0], lambda _: False).graph.terms
-    )
+    # The first search finds the children of its inputs, which the second may give to the formula.
+    for _ in range(2):
+        local, graph = with_formulas(local, graph, [option], dataset.basis.owners)
+        problem = scoring._replace(rule=local).problem(dataset.moments)
+        graph = descend(problem, graph, 1, [0], lambda _: False).graph
+    return len(graph.terms)
 
 
 def _on_formula(name: str, derived: Derived) -> Note:

@@ -102,13 +102,10 @@ def test_the_settings_of_an_experiment_are_causes():
     assert ("angle", "drag") in marks(result)[1]
 
 
-@pytest.mark.parametrize(
-    "params", [{"kinds": {"angle": "number"}}, {"knowledge": {"tiers": [["drag"], ["angle"]]}}]
-)
-def test_the_user_overrules_settings(params):
-    joined, arrows = marks(learn_dag(experiment(), **params))
-    assert frozenset({"angle", "drag"}) in joined
-    assert ("angle", "drag") not in arrows
+def test_the_user_overrules_settings():
+    assert not note(learn_dag(experiment(), kinds={"angle": "number"}), "settings")
+    result = learn_dag(experiment(), knowledge={"tiers": [["drag"], ["angle"]]})
+    assert ("drag", "angle") in marks(result)[1]
 
 
 def test_logarithms_of_counts_are_no_settings():

@@ -41,7 +41,9 @@ def test_a_formula_that_the_knowledge_rules_out_is_not_drawn():
 
 
 def test_a_formula_among_columns_that_all_depend_on_each_other_is_open():
-    frame = accounts().assign(cost=lambda t: t.cost + t.sales / 2, profit=lambda t: t.sales - t.cost)
+    frame = accounts().assign(
+        cost=lambda t: t.cost + t.sales / 2, profit=lambda t: t.sales - t.cost
+    )
     result = learn_dag(frame[["sales", "cost", "profit"]])
     assert (len(result.edges), arrows(result)) == (3, set())
     assert "cannot tell" in note(result, "dependent_columns").message

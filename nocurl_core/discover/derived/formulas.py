@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule, respecting
+from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, REQUIRED, Graph, Rule, respecting
 from nocurl_core.numerics.arrays import Ints
 from nocurl_core.spec.schema import Formula
 
@@ -44,4 +44,15 @@ def with_formulas(
         rule[each.node, each.inputs] = REQUIRED
     children, parents = np.nonzero(rule == REQUIRED)
     graph = graph.adding(parents, children)
+    for each in derived:
+        graph = _in_place_of_inputs(graph, each, rule)
     return rule, graph._replace(order=respecting(graph.order, *graph.pairs(*owners)))
+
+
+def _in_place_of_inputs(graph: Graph, derived: Derived, rule: Rule) -> Graph:
+    """Beside all its inputs a formula gains nothing, so a search would never try the exchange."""
+    is_input = np.isin(graph.terms, derived.inputs) & (rule[graph.children, derived.node] == FREE)
+    is_input[is_input] = rule[graph.children[is_input], graph.terms[is_input]] == FREE
+    children = np.flatnonzero(np.bincount(graph.children[is_input]) == len(derived.inputs))
+    kept = graph.keeping(~(is_input & np.isin(graph.children, children)))
+    return kept.adding(np.full(len(children), derived.node), children)

@@ -36,6 +36,8 @@ def borne_out(scoring: Scoring, moments: Moments, edges: set[Pair], known: set[P
     d, group, start = len(scoring.rule), scoring.dataset.group, scoring.basis.start
     parents: list[set[int]] = [set() for _ in range(d)]
     joined: list[set[int]] = [set() for _ in range(d)]
+    # What a formula is computed from is known, and says nothing about any other edge.
+    edges = {(a, b) for a, b in edges if b not in scoring.formulas}
     for a, b in edges:
         parents[b].add(a)
         joined[a].add(b)
@@ -64,7 +66,9 @@ def borne_out(scoring: Scoring, moments: Moments, edges: set[Pair], known: set[P
         if is_collider and apart < _VANISHED * given and induced > _INDUCED:
             return True
         sets = ({c}, parents[a] | parents[b], joined[a], joined[b], joined[a] & joined[b])
-        held = {tuple(sorted(each - {c})) for each in sets if len(each) <= _MOST_HELD}
+        held = {
+            tuple(sorted(each - {c} - scoring.formulas)) for each in sets if len(each) <= _MOST_HELD
+        }
         nodes = np.array([node for each in held for node in (c, *each, -1)])
         apart, given = _least_dependence(S, rows, start, a, b, nodes)
         vanished, present = (apart, given) if is_collider else (given, apart)

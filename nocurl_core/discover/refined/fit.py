@@ -77,7 +77,7 @@ def ready(scoring: Scoring, graph: Graph, made: Made) -> tuple[Scoring, Graph]:
     rule, start = with_formulas(
         scoring.rule, scoring.audible(graph), made.formulas, scoring.basis.owners
     )
-    return scoring._replace(rule=rule), start
+    return scoring._replace(rule=rule, formulas=frozenset(f.node for f in made.formulas)), start
 
 
 def conclude(

@@ -10,7 +10,7 @@ from nocurl_core.data.profile import standard_scores
 from nocurl_core.discover.descent.problem import FORBIDDEN
 from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
-from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
+from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
 # Of z² a row. With many rows every slight misfit shows as some product, and bloats the search.
@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.01
 _ESSENTIAL_SHARE = 0.05
 _WIDEST = 16
 # The z at which the size of a residual follows that of a column, and how many such are followed up.
-_SUSPICIOUS, _MOST_SUSPECTS = 3.5, 4
+_SUSPICIOUS, _MOST_SUSPECTS = 4.0, 4
 
 
 class Products(NamedTuple):
@@ -76,21 +76,19 @@ def _among_parents(left: Residuals) -> Ints:
 
 def _by_spread(left: Residuals, z: Singles, node_of: Ints) -> Ints:
     """A product with no straight part leaves noise whose size follows that of a factor."""
-    trios: list[tuple[int, int, int]] = []
-    if not left.is_gaussian:
-        sizes = standard_scores(np.abs(z)).T / np.float32(z.shape[1] ** 0.5)
-        # In slabs, so that thousands of nodes need no matrix of all pairs.
-        for slab in np.array_split(np.arange(len(left.lines)), len(left.lines) // 256 + 1):
-            follows = standard_scores(np.abs(left.lines[slab])) @ sizes
-            is_own: Bools = node_of == slab[:, None]
-            follows[is_own] = 0
-            suspects = np.argsort(-follows, axis=1)[:, :_MOST_SUSPECTS]
-            at, rank = np.nonzero(np.take_along_axis(follows, suspects, axis=1) > _SUSPICIOUS)
-            a = suspects[at, rank]
-            partners = np.abs((left.lines[slab[at]] * z[a]) @ z.T)
-            partners[is_own[at] | (node_of == node_of[a, None])] = 0
-            trios += zip(slab[at], a, partners.argmax(axis=1), strict=True)
-    return np.array(trios, np.int64).reshape(-1, 3).T
+    sizes, trios = standard_scores(np.abs(z)).T, [np.zeros((3, 0), np.int64)]
+    # In slabs, so that thousands of nodes need no matrix of all pairs.
+    for slab in np.array_split(np.arange(len(left.lines)), len(left.lines) // 256 + 1):
+        follows = standard_scores(np.abs(left.lines[slab])) @ sizes
+        follows[node_of == slab[:, None]] = 0
+        at, a = np.nonzero(follows > _SUSPICIOUS * z.shape[1] ** 0.5)
+        ranked = np.lexsort((-follows[at, a], at))
+        ranked = ranked[np.arange(len(at)) - np.searchsorted(at, at) < _MOST_SUSPECTS]
+        child, a = slab[at[ranked]], a[ranked]
+        partners = np.abs((left.lines[child] * z[a]) @ z.T)
+        partners[(node_of == child[:, None]) | (node_of == node_of[a, None])] = 0
+        trios.append(np.stack([child, a, partners.argmax(axis=1)]))
+    return np.hstack(trios)
 
 
 @kernel

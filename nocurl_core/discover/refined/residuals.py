@@ -14,8 +14,6 @@ from nocurl_core.numerics.jit import kernel
 
 # Times the rows, more heteroscedasticity than plain noise shows by chance.
 _CHANCE = 10.0
-# A smaller share of a variance is rounding, whose shape says nothing.
-_EXACT = 1e-11
 
 
 class Residuals(NamedTuple):
@@ -49,7 +47,8 @@ def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
     )
     rows = np.maximum(np.count_nonzero(lines, axis=1), 1)
     heteroscedasticity = np.maximum(heteroscedasticity - _CHANCE / rows, 0)
-    is_unjudged = ~dataset.is_number | dataset.is_selective | (fitted.residual < _EXACT)
+    is_unjudged = ~dataset.is_number | dataset.is_selective
+    is_unjudged[list(scoring.formulas)] = True
     is_unjudged[fitted.children[dataset.is_selective[fitted.parents]]] = True
     lines[is_unjudged], heteroscedasticity[is_unjudged] = 0, 0
     # Levels are always noisiest where they are least certain, which is no sign of a wrong model.

@@ -19,6 +19,7 @@ class Scoring(NamedTuple):
     """The fields that `Problem` has too mean the same as there.
 
     `is_sound` and the `muted` terms, which a search cannot use, are explained in `terms`.
+    `formulas` are the nodes that have no noise.
     """
 
     dataset: Dataset
@@ -28,6 +29,7 @@ class Scoring(NamedTuple):
     precision: Floats
     is_sound: bool = True
     muted: Ints = np.zeros(0, np.int64)
+    formulas: frozenset[int] = frozenset()
 
     def problem(self, moments: Moments, weights: Floats | None = None) -> Problem:
         basis, group, S = self.basis, self.dataset.group, moments.S
