@@ -21,6 +21,9 @@ SUITES = {
     "phases": "phases:phases",
     "paper": "published:paper",
     "experiment": "published:experiment",
+    "everyday": "everyday:everyday",
+    "tiers": "everyday:tiers",
+    "pace": "everyday:pace",
     "additive": "realistic:additive",
     "mixed": "realistic:mixed",
     "skew": "realistic:skew",
@@ -39,7 +42,7 @@ SUITES = {
     "outages": "service_outages:run",
     "soak": "soak:run",
 }
-_NEED_DATA = {"networks", "public", "interventions"}
+_NEED_DATA = {"tiers", "networks", "public", "interventions"}
 
 
 def main():

@@ -14,6 +14,8 @@ from nocurl_core.data.rows import Block
 from nocurl_core.errors import LimitError
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 
+_UNRELATED = 0.1
+
 
 class Moments(NamedTuple):
     """S: (groups, features, features), scaled so that S[0] is a correlation matrix.
@@ -113,6 +115,11 @@ class Dataset:
             z, is_gap = self.z_scores, np.isnan(self.sample.values[nodes])
             is_selective[nodes] = ((is_gap @ z.T) ** 2).max(axis=1) > 30 * is_gap.sum(axis=1)
         return is_selective
+
+    def are_unrelated(self, a: int, b: int) -> bool:
+        """Whether two nodes are next to uncorrelated."""
+        correlations = self.moments.S[0, self.basis.own(a), self.basis.own(b)]
+        return bool((correlations**2).sum() < _UNRELATED**2)
 
     def features(self, basis: Basis) -> Floats:
         """The sample in `basis`, less its background, as (features, rows)."""

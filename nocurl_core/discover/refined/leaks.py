@@ -9,24 +9,29 @@ import numpy as np
 
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.problem import REQUIRED, Graph
+from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Floats, Ints
 
 # The share of a pair's whole dependence that an edge must keep, given the child's other parents.
 _LEAK = 0.15
+# Leaks on several paths may cancel in the whole. This is their gain a row if the other parents
+# explain all of a parent; it matters only with tens of thousands of rows.
+_CROSS_LEAK = 0.008
 
 
 def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:
     """Each family loses its worst leak, and is fitted again, until none is left."""
     basis, d = scoring.basis, len(graph.order)
     rows = moments.rows[scoring.dataset.group]
-    allowed = _LEAK * min(scoring.charges.sparsity, 1)
+    leniency = min(scoring.charges.sparsity, 1)
     while True:
         fitted = scoring.regress(moments, graph)
         parents, children = fitted.parents, fitted.children
         direct, whole = np.log(fitted.ratio), _dependence(scoring, moments, parents, children)
         # An edge that keeps most of the dependence is no leak, but gets no discount here either.
-        allowance = np.where(2 * direct < whole, allowed * whole, 0)
+        allowance = np.where(2 * direct < whole, _LEAK * whole, 0)
+        allowance = leniency * np.maximum(allowance, _CROSS_LEAK * _overlap(fitted))
         is_leak = rows[children] * (direct - allowance) < scoring.charges.usual
         is_leak &= scoring.rule[children, parents] != REQUIRED
         if not is_leak.any():
@@ -39,6 +44,15 @@ def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:
         gone = lost[graph.children]
         is_kept = (basis.owner[graph.terms] != gone) & (basis.partner[graph.terms] != gone)
         graph = graph.keeping(is_kept)
+
+
+def _overlap(fitted: Regression) -> Floats:
+    """The share of each parent that the others explain; a half if it has several features."""
+    is_line = np.diff(fitted.begin) == 1
+    slopes = np.append(fitted.coefficients, 0)[fitted.begin[:-1]]
+    own = fitted.residual[fitted.children] * (fitted.ratio - 1) / (slopes**2 + 1e-300)
+    has_others = np.bincount(fitted.children)[fitted.children] > 1
+    return np.where(is_line, np.clip(1 - own, 0, 1), has_others / 2)
 
 
 def _dependence(scoring: Scoring, moments: Moments, a: Ints, b: Ints) -> Floats:

@@ -24,8 +24,6 @@ _DECISIVE, _SUFFICIENT = 24.0, 6.0
 # Shapes say nothing where neither direction leaves plain noise, unless one fits far better.
 _MOST_HETEROSCEDASTICITY = 0.02
 _FEWEST_ROWS = 30
-# A correlation.
-_UNRELATED = 0.1
 
 
 class Orientation(NamedTuple):
@@ -45,7 +43,7 @@ def by_structure(
     if scoring.is_sound:
         undecided = open_edges(len(graph.order), edges, known)
     else:
-        known += _into_products(scoring, moments, graph)
+        known += _into_products(scoring, graph)
         undecided = edges - borne_out(scoring, moments, edges, set(known))
     return Orientation(graph, undecided, len(shown))
 
@@ -116,13 +114,13 @@ def _edges(scoring: Scoring, graph: Graph) -> tuple[set[Pair], list[Pair]]:
     return set(edges), [edges[at] for at in np.flatnonzero(is_known)]
 
 
-def _into_products(scoring: Scoring, moments: Moments, graph: Graph) -> list[Pair]:
+def _into_products(scoring: Scoring, graph: Graph) -> list[Pair]:
     """The edges from unrelated causes that act together. Lines may show no collider there."""
     basis, heard, edges = scoring.basis, scoring.audible(graph), []
     is_product = (basis.owner != basis.partner)[heard.terms]
     for term, child in np.column_stack([heard.terms, heard.children])[is_product].tolist():
         a, b = int(basis.owner[term]), int(basis.partner[term])
-        if (moments.S[0, basis.own(a), basis.own(b)] ** 2).sum() < _UNRELATED**2:
+        if scoring.dataset.are_unrelated(a, b):
             edges += [(a, child), (b, child)]
     return edges
 

@@ -15,7 +15,8 @@ from nocurl_core.numerics.jit import kernel
 
 # Of z² a row. With many rows every slight misfit shows as some product, and bloats the search.
 _LEAST_SHARE = 0.01
-# To steer a search, a product needs half of the most that one of two Gaussian columns can show.
+# Related columns show products that are not there. To steer a search, theirs needs half of the
+# most that a product of two Gaussian columns can show.
 _ESSENTIAL_SHARE = 0.05
 _WIDEST = 16
 # The z at which the size of a residual follows that of a column, and how many such are followed up.
@@ -46,10 +47,15 @@ def choose_products(scoring: Scoring, left: Residuals, room: int) -> Products:
         straight = rows * dataset.moments.S[0, basis.start[target], [a[at], b[at]]] ** 2
         # The chance of a yes is S-shaped in the sum of its causes, which looks like a product.
         rival = straight.sum() if dataset.columns[target].levels else straight.min()
-        is_essential = gains[at] > max(rival, _ESSENTIAL_SHARE * rows)
-        is_essential &= not all(left.joins(target, cause) for cause in causes)
+        strangers = {cause for cause in causes if not left.joins(target, cause)}
+        is_moderator = any(
+            all(dataset.are_unrelated(stranger, other) for other in trio if other != stranger)
+            for stranger in strangers
+        )
+        is_essential = gains[at] > max(rival, 0 if is_moderator else _ESSENTIAL_SHARE * rows)
         for pair in combinations(sorted(trio), 2):
-            pairs[pair] = pairs.get(pair, False) or (bool(is_essential) and target not in pair)
+            brings_one = bool(is_essential and strangers.intersection(pair))
+            pairs[pair] = pairs.get(pair, False) or brings_one
 
     def centre(node: int) -> Floats:
         features = basis.expand_node(node, dataset.sample.values[node])
