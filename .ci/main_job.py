@@ -10,6 +10,7 @@ import httpx
 
 from nocurl_core.client import Client
 from nocurl_core.example import EXAMPLE_EDGES, example_csv
+from nocurl_core.formats import FORMATS
 
 Path("example.csv").write_bytes(example_csv())
 command = [Path(sys.executable).with_name("nocurl"), "serve", "--demo", "--port", "0"]
@@ -22,8 +23,8 @@ with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) 
             result = client.learn_dag("example.csv")
         found = {frozenset((edge.source, edge.target)) for edge in result.edges}
         assert found == {frozenset(edge[:2]) for edge in EXAMPLE_EDGES}, result
-        assert "<svg" in result.export("svg")
-        for page in ("/", "/docs", "/static/js/main.js"):
+        assert all(map(result.export, FORMATS))
+        for page in ("/", "/docs", "/openapi.json", "/metrics", "/static/js/main.js"):
             httpx.get(url + page).raise_for_status()
     finally:
         service.terminate()

@@ -29,15 +29,20 @@ _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class _Protocol(HttpToolsProtocol):
-    """Uvicorn would keep a connection for ever that never finishes its first request's head."""
+    """Uvicorn would wait for ever for a request's head, or for the rest of a refused body."""
 
     def __init__(self, *args: Any, idle_seconds: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._timer = self.loop.call_later(idle_seconds, self._close_if_silent)
+        self._start_timer = partial(
+            self.loop.call_later, idle_seconds, lambda: self.transport.close()
+        )
+        self._timer = self._start_timer()
 
-    def _close_if_silent(self) -> None:
-        if not self.cycle:
-            self.transport.close()
+    def data_received(self, data: bytes) -> None:
+        self._timer.cancel()
+        super().data_received(data)
+        if not self.cycle or self.cycle.response_complete:
+            self._timer = self._start_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()

@@ -163,7 +163,7 @@ class SeaweedFS(Process):
         key = {"accessKey": "test-key", "secretKey": "test-secret"}
         user = {"name": "test", "credentials": [key], "actions": ["Admin", "Read", "Write", "List"]}
         (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
-        self._filer = f"http://{LOOPBACK}:{ports['filer.port']}"
+        self.filer = f"http://{LOOPBACK}:{ports['filer.port']}"
         self.port = ports["s3.port"]
         self.settings = {
             "NOCURL_BLOB_URL": "s3://tables/nocurl",
@@ -183,11 +183,11 @@ class SeaweedFS(Process):
         ]
         super().__init__(command, folder / "seaweedfs.log", cwd=folder)
         self.wait_for(lambda: httpx.get(self.settings["AWS_ENDPOINT_URL"]))
-        self.wait_for(lambda: httpx.post(f"{self._filer}/buckets/tables/").is_success)
+        self.wait_for(lambda: httpx.post(f"{self.filer}/buckets/tables/").is_success)
 
     def objects(self) -> list[str]:
         listing = httpx.get(
-            f"{self._filer}/buckets/tables/nocurl/", headers={"Accept": "application/json"}
+            f"{self.filer}/buckets/tables/nocurl/", headers={"Accept": "application/json"}
         )
         entries = listing.json()["Entries"] if listing.is_success else None
         return [Path(entry["FullPath"]).name for entry in entries or []]

@@ -1,11 +1,13 @@
 """What stands between the service and its callers or dependencies in a real deployment."""
 
 import os
+import re
 import socket
 import socketserver
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from benchmarks.service_servers import LOOPBACK, Listener, find_program, free_ports
 
@@ -39,6 +41,12 @@ auth_type = any
 pool_mode = transaction
 default_pool_size = 3
 """
+
+
+def documented_recipe(service_url, host):
+    manual = Path(__file__).parents[2] / "docs" / "deployment.md"
+    (recipe,) = re.findall(r"```nginx\n(.*?)```", manual.read_text(encoding="utf-8"), re.DOTALL)
+    return recipe.replace("http://127.0.0.1:8000", service_url).replace("$http_host", host)
 
 
 class Nginx(Listener):

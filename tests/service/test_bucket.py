@@ -3,6 +3,7 @@
 import os
 import uuid
 
+import httpx
 import pytest
 
 from benchmarks.service_servers import wait_for
@@ -17,6 +18,16 @@ location / {{
     proxy_pass {endpoint};
     proxy_set_header Host $http_host;
 }}
+"""
+# Amazon tells such keys "forbidden" in place of "not found".
+WITHOUT_LISTING = """
+location / {{
+    proxy_pass {endpoint};
+    proxy_set_header Host $http_host;
+    proxy_intercept_errors on;
+    error_page 404 = @forbidden;
+}}
+location @forbidden {{ return 403; }}
 """
 
 
@@ -51,8 +62,8 @@ def test_a_bad_setting_is_named_at_the_start(open_blobs, change, named):
 
 
 def test_a_transfer_outlasts_the_wait_for_a_frozen_server(open_blobs, s3, started, tmp_path):
-    blobs = open_blobs(AWS_ENDPOINT_URL=started(SlowLink, s3.port, 1_500_000).url)
-    content = os.urandom(11_000_000)
+    blobs = open_blobs(AWS_ENDPOINT_URL=started(SlowLink, s3.port, 2_000_000).url)
+    content = os.urandom(14_000_000)
     (tmp_path / "source").write_bytes(content)
     blobs.put("large", tmp_path / "source")
     assert blobs.fetch("large").read_bytes() == content
@@ -67,6 +78,19 @@ def test_deleting_needs_no_bulk_delete(open_blobs, s3, started, tmp_path):
         blobs.delete("small")
     with pytest.raises(FileNotFoundError):
         blobs.fetch("small")
+
+
+def test_keys_that_may_not_list_the_bucket_will_do(open_blobs, s3, started, tmp_path):
+    locations = WITHOUT_LISTING.format(endpoint=s3.settings["AWS_ENDPOINT_URL"])
+    blobs = open_blobs(AWS_ENDPOINT_URL=started(Nginx, tmp_path, locations).url)
+    assert blobs.fetch("probe").read_bytes() == b""
+
+
+def test_a_bucket_that_goes_is_named_by_the_probe(new_stack, s3):
+    httpx.post(f"{s3.filer}/buckets/brief/").raise_for_status()
+    stack = new_stack(**s3.settings | {"NOCURL_BLOB_URL": "s3://brief"}).start()
+    httpx.delete(f"{s3.filer}/buckets/brief?recursive=true").raise_for_status()
+    assert "does not exist" in wait_for(lambda: stack.http.get("/readyz").json().get("detail"))
 
 
 def test_a_frozen_bucket_is_named_and_needs_no_restart(new_stack, s3):

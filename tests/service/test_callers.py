@@ -38,6 +38,11 @@ def test_stalled_uploads_time_out_and_others_are_served(new_stack):
         assert stack.submit(TABLE, WAIT).json()["state"] == "succeeded"
         assert all(connection.recv(100).startswith(b"HTTP/1.1 408") for connection in stalled)
         assert mute.recv(100) == b""
+        mute = held.enter_context(socket.create_connection((LOOPBACK, stack.port), timeout=30))
+        mute.sendall(b"HEAD /healthz HTTP/1.1\r\n\r\n")
+        assert mute.recv(2000).startswith(b"HTTP/1.1")
+        mute.sendall(b"GET /heal")
+        assert mute.recv(100) == b""
     wait_for(lambda: "upload" not in uploads(stack.data))
 
 

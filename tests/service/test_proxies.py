@@ -1,25 +1,19 @@
 """Behind nginx, by the recipe in the manual, and in front of PgBouncer."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx
 import pytest
 
 from benchmarks.service_stack import untimed
 from nocurl_core.client import Client
-from tests.service.proxies import Nginx, PgBouncer
+from tests.service.proxies import Nginx, PgBouncer, documented_recipe
 from tests.service.support import TABLE, problem
-
-MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
 
 
 @pytest.mark.parametrize("host", ["$http_host", "$host"])
 def test_nginx_with_a_path_prefix(service, started, tmp_path, host):
-    (recipe,) = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)
-    recipe = recipe.replace("http://127.0.0.1:8000", service.url).replace("$http_host", host)
-    site = started(Nginx, tmp_path, recipe).url
+    site = started(Nginx, tmp_path, documented_recipe(service.url, host)).url
     with httpx.Client(base_url=f"{site}/nocurl", headers={"Origin": site}) as page:
         for path, body in (("jobs", {"files": {"file": TABLE}}), ("datasets", {"content": TABLE})):
             reply = page.post(f"/v1/{path}", **body).raise_for_status()
