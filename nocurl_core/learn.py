@@ -23,13 +23,13 @@ from nocurl_core.model.confidence import Part, with_confidence
 from nocurl_core.model.edges import slope_resampler
 from nocurl_core.model.report import report
 from nocurl_core.numerics.blas import one_blas_thread
-from nocurl_core.numerics.clock import Clock, ProgressCallback
+from nocurl_core.numerics.clock import READ, Clock, ProgressCallback
 from nocurl_core.result import Result
 from nocurl_core.spec.given import with_graph_file_read
 from nocurl_core.spec.notes import Note, listing
 from nocurl_core.spec.params import Params, parse_params
 from nocurl_core.spec.result import ResultData
-from nocurl_core.tables.reader import open_table
+from nocurl_core.tables.reader import OnRead, open_table
 from nocurl_core.tables.table import Table
 
 
@@ -105,8 +105,8 @@ def _learn(
     limits = limits or Limits()
     # Overflow and 0/0 arise only in columns that the survey then sets aside.
     with one_blas_thread(), np.errstate(all="ignore"):
-        with clock.phase("read", until=0.2):
-            table, arranged = prepare(data, params, limits)
+        with clock.phase(READ, until=0.2):
+            table, arranged = prepare(data, params, limits, clock.on_read)
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)
             dataset, rule = with_traits(dataset, rules.rule, params, lambda _: clock.is_over())
@@ -136,17 +136,19 @@ def _learn(
     return Part(result=result, resamples=drawn)
 
 
-def prepare(data: Any, params: Params, limits: Limits) -> tuple[Table, Description]:
+def prepare(
+    data: Any, params: Params, limits: Limits, on_read: OnRead = None
+) -> tuple[Table, Description]:
     """Read, describe and arrange: the stages that a preview shares."""
-    table, on_reading = _read(data, params, limits)
+    table, on_reading = _read(data, params, limits, on_read)
     described = describe(table_rows(table, params), params)
     arranged = arrange(table, described, params, limits)
     return table, arranged._replace(notes=[*on_reading, *described.notes, *arranged.notes])
 
 
-def _read(data: Any, params: Params, limits: Limits) -> tuple[Table, list[Note]]:
+def _read(data: Any, params: Params, limits: Limits, on_read: OnRead) -> tuple[Table, list[Note]]:
     labels = params.interventions.column if params.interventions else None
-    open_as = partial(open_table, data, limits=limits, condition_column=labels)
+    open_as = partial(open_table, data, limits=limits, condition_column=labels, on_read=on_read)
     table = open_as(params)
     notes: list[Note] = []
     texts = [variable.name for variable in table.variables if variable.levels is not None]

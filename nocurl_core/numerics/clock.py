@@ -17,6 +17,10 @@ class Progress(NamedTuple):
 ProgressCallback = Callable[[Progress], None]
 ShouldStop = Callable[[float], bool]
 
+READ = "read"
+# The number of passes is not known ahead, so each takes this share of what is left of reading.
+_PASS_SHARE = 0.6
+
 
 class Clock:
     """`fit_share` is the part of the whole run's progress that learning one graph stands for."""
@@ -28,6 +32,8 @@ class Clock:
         self._deadline = perf_counter() + (inf if time_limit is None else time_limit)
         self._fit_share = fit_share
         self._reached = 0.0
+        self._phase: tuple[str, Callable[[float], None]] | None = None
+        self._passes, self._of_pass = 0, 0.0
         self.seconds: dict[str, float] = {}
         self.ran_out = False
 
@@ -35,6 +41,15 @@ class Clock:
         """Ask only before work that will be left undone: a yes is reported to the user."""
         self.ran_out = self.ran_out or perf_counter() > self._deadline
         return self.ran_out
+
+    def on_read(self, fraction: float) -> None:
+        """Takes the fraction done of a pass over the table. Phases after reading only show life."""
+        self._passes += fraction < self._of_pass
+        self._of_pass = fraction
+        if self._phase:
+            name, report = self._phase
+            left = (1 - _PASS_SHARE) ** self._passes * (1 - _PASS_SHARE * fraction)
+            report(1 - left if name == READ else 0.0)
 
     @contextmanager
     def phase(self, name: str, until: float | None = None) -> Iterator[ShouldStop]:
@@ -54,6 +69,7 @@ class Clock:
             report(fraction)
             return self.is_over()
 
+        self._phase = name, report
         report(0.0)
         yield should_stop
         report(1.0)

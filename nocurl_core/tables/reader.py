@@ -28,6 +28,8 @@ from nocurl_core.tables.table import Chunk, Keys, Table, Variable
 if TYPE_CHECKING:
     from nocurl_core.tables.numbers import NumberReader
 
+OnRead = Callable[[float], None] | None
+
 _DEFAULT_LIMITS = Limits()
 # A table from which columns are picked may have this many times as many as can be used.
 _MOST_OFFERED = 10
@@ -39,7 +41,7 @@ def open_table(
     *,
     limits: Limits | None = None,
     condition_column: str | None = None,
-    on_read: Callable[[float], None] | None = None,
+    on_read: OnRead = None,
 ) -> Table:
     """Open an array, a frame, rows, records or a file, and decide what each column is.
 
@@ -91,7 +93,7 @@ class OpenTable:
         limits: Limits | None,
         condition_column: str | None = None,
         every_column: bool = False,
-        on_read: Callable[[float], None] | None = None,
+        on_read: OnRead = None,
     ) -> None:
         limits = limits or _DEFAULT_LIMITS
         labelled = [*(options.categorical or []), *filter(None, [condition_column])]

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from nocurl_core import Edge, Result
 from nocurl_core.spec.result import sign_of
+from nocurl_core.spec.versions import RESULT_VERSION
 
 AWKWARD_NAMES = [
     "a:b",
@@ -41,6 +42,7 @@ def graph(edges, *, loose=(), **more):
         sorter.add(each.target, each.source)
     order = [*sorter.static_order(), *loose]
     potential = {node: position / len(order) for position, node in enumerate(order)}
+    more.setdefault("version", RESULT_VERSION)
     return Result(nodes=order, edges=edges, order=order, potential=potential, rows_used=100, **more)
 
 

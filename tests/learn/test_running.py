@@ -1,9 +1,11 @@
 """Parameters, progress and the time limit."""
 
+import numpy as np
 import pytest
 
 from nocurl_core import ParameterError, learn_dag
 from nocurl_core.spec.params import parse_params
+from nocurl_core.tables import source
 from tests.learn.graphs import assert_is_ordered, chain, note, standard_frame
 
 
@@ -37,6 +39,15 @@ def test_progress_rises_to_one(options):
     fractions = [report.fraction for report in reports]
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
+
+
+def test_progress_moves_while_a_large_file_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_BATCH_BYTES", 8192)
+    values = np.random.default_rng(0).normal(size=(20_000, 3))
+    np.savetxt(tmp_path / "large.csv", values, "%.3f", ",", header="a,b,c", comments="")
+    reports = []
+    learn_dag(tmp_path / "large.csv", progress=reports.append)
+    assert len({fraction for phase, fraction in reports if phase == "read"}) > 8
 
 
 @pytest.mark.parametrize("options", [{"effort": 10_000}, {"method": "paper"}])
