@@ -30,10 +30,9 @@ class Splines(NamedTuple):
     table: Floats
 
     def at(self, x: Floats) -> Floats:
-        place = np.interp(x, self.grid, np.arange(len(self.grid)))
-        cell = np.fmin(place, len(self.grid) - 2).astype(np.intp)
-        slopes = np.diff(self.table, axis=1)
-        values: Floats = self.table.take(cell, axis=1) + slopes.take(cell, axis=1) * (place - cell)
+        """(functions, len(x)): straight between the grid's points, and level past its ends."""
+        values = np.empty((len(self.table), len(x)))
+        _interpolate(*(np.array(each, float, order="C") for each in (*self, x)), values)
         return values
 
     def mean_slopes(self, x: Floats) -> Floats:
@@ -43,25 +42,38 @@ class Splines(NamedTuple):
         return slopes
 
 
+@hot_kernel
+def _interpolate(grid: Floats, table: Floats, x: Floats, out: Floats) -> None:
+    for row in range(len(x)):
+        cell, width = 0, len(grid) - 1
+        while width > 1:
+            half = width // 2
+            cell, width = cell + half * (grid[cell + half] <= x[row]), width - half
+        share = (x[row] - grid[cell]) / (grid[cell + 1] - grid[cell])
+        share = 0.0 if share < 0 else 1.0 if share > 1 else share
+        for line in range(len(table)):
+            out[line, row] = table[line, cell] + share * (table[line, cell + 1] - table[line, cell])
+
+
 def splines_of(x: Floats) -> Splines | None:
     """The cubic splines nearest to cosines of rising pace; None for fewer than three values.
 
     Knots and cosines follow a scale that is half rank and half value: ranks put detail where the
     data are, and values keep the tails from being flat.
     """
-    x = np.sort(x[~np.isnan(x)])
-    span = x[-1] - x[0]
+    x = x[~np.isnan(x)]
     distinct, counts = np.unique(x, return_counts=True)
     if len(distinct) < 3:
         return None
+    low, span = distinct[0], distinct[-1] - distinct[0]
     ranks = np.cumsum(counts) - counts / 2
-    scale = ((ranks - ranks[0]) / (ranks[-1] - ranks[0]) + (distinct - x[0]) / span) / 2
+    scale = ((ranks - ranks[0]) / (ranks[-1] - ranks[0]) + (distinct - low) / span) / 2
     grid = distinct
     if len(distinct) > _GRID:
         grid = np.interp(np.linspace(0, 1, _GRID), scale, distinct)
     frequencies = np.arange(min(MOST_SPLINES + 2, len(grid)))
     table = np.cos(np.pi * np.outer(frequencies, np.interp(grid, distinct, scale)))
-    line = (grid - x[0]) / span
+    line = (grid - low) / span
     if len(grid) > len(table):
         knots = np.interp(
             np.linspace(0, 1, len(table) - 2)[:-1], np.linspace(0, 1, len(grid)), line

@@ -5,7 +5,8 @@ A setting returns to a few exact values that no rounding or counting would give,
 dose or a price that a rule has set from a measurement; a design has several, varied independently.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,9 @@ def with_settings(
     nodes = [
         node
         for node in np.flatnonzero((shape.distinct > 2) & (shape.distinct <= most)).tolist()
-        if columns[node].name not in named and _is_irregular(values[node])
+        if columns[node].name not in named
+        and not _is_even(columns[node].codes)
+        and _is_irregular(values[node])
     ]
     if len(nodes) < _FEWEST_SETTINGS:
         return columns, []
@@ -45,6 +48,11 @@ def with_settings(
         for node, column in enumerate(columns)
     ]
     return marked, [Note(code="settings", columns=names, message=message)]
+
+
+def _is_even(codes: Sequence[float]) -> bool:
+    """A quick test that settles most columns with levels."""
+    return len({b - a for a, b in pairwise(codes)}) == 1
 
 
 def _is_irregular(x: Floats) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from nocurl_core.data.profile import Profile, standard_scores
 from nocurl_core.data.survey import Survey
 from nocurl_core.errors import ParameterError
-from nocurl_core.numerics.arrays import Floats, Singles
+from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 from nocurl_core.spec.schema import Column, Kind
 
 # The most distinct values that are taken as levels: a rating from 0 to 10, or the months.
@@ -44,8 +44,11 @@ def with_kinds(
             columns[node] = column.model_copy(update=update)
             guessed += [node] if len(update.get("values", ())) > 2 else []
     if guessed:
-        others = standard_scores(values)
-        coded = [node for node in guessed if _zigzags(values[node], columns[node], others, node)]
+        z = standard_scores(values)
+        slabs = np.array_split(guessed, len(guessed) // 64 + 1)
+        coded = [
+            node for slab in slabs for node in slab[_zigzag(slab, columns, values, z)].tolist()
+        ]
         # Codes come in company, and some fall in a plausible order by chance.
         for node in guessed if 2 * len(coded) > len(guessed) + 1 else coded:
             columns[node] = columns[node].model_copy(update={"kind": "category"})
@@ -88,17 +91,22 @@ def _as_named(column: Column, x: Floats, kind: Kind) -> Column:
     return column.model_copy(update=update)
 
 
-def _zigzags(x: Floats, column: Column, others: Singles, node: int) -> bool:
-    """Whether other columns' means go up and down over the levels, instead of with them."""
-    indicators = (x == np.array(column.codes)[:, None]).astype(np.float32)
-    counts = indicators.sum(axis=1)
-    sums = np.delete(others @ indicators.T, node, axis=0)
-    sums -= sums.sum(axis=1, keepdims=True) * counts / counts.sum()
-    ranks = np.cumsum(counts) - counts / 2
-    lines = np.stack([ranks, np.array(column.codes) - column.codes[0]])
-    lines -= (lines @ counts / counts.sum())[:, None]
-    explained = (sums**2 / counts).sum(axis=1)
-    straight = ((sums @ lines.T) ** 2 / (lines**2 @ counts)).max(axis=1)
-    is_related = explained > len(counts) + _EVIDENT
-    missed = (explained - straight - (len(counts) - 2))[is_related].sum()
-    return bool(missed > max(_ZIGZAG * explained[is_related].sum(), _EVIDENT))
+def _zigzag(nodes: Ints, columns: list[Column], values: Floats, z: Singles) -> Bools:
+    """For each node: whether others' means go up and down over its levels, instead of with them."""
+    codes = np.zeros((len(nodes), _MOST_LEVELS))
+    sums, counts = np.zeros((len(nodes), _MOST_LEVELS, len(z))), np.zeros(codes.shape)
+    for at, node in enumerate(nodes.tolist()):
+        own = np.array(columns[node].codes)
+        indicators = (values[node] == own[:, None]).astype(np.float32)
+        codes[at, : len(own)], counts[at, : len(own)] = own - own[0], indicators.sum(axis=1)
+        sums[at, : len(own)] = indicators @ z.T
+        sums[at, :, node] = 0
+    shares, levels = counts / counts.sum(axis=1, keepdims=True), (counts > 0).sum(axis=1)[:, None]
+    sums -= sums.sum(axis=1, keepdims=True) * shares[:, :, None]
+    lines = np.stack([counts.cumsum(axis=1) - counts / 2, codes], axis=1)
+    lines -= lines @ shares[:, :, None]
+    explained = (sums**2 / np.maximum(counts, 1)[:, :, None]).sum(axis=1)
+    straight = ((lines @ sums) ** 2 / (lines**2 @ counts[:, :, None])).max(axis=1)
+    is_related = explained > levels + _EVIDENT
+    missed = ((explained - straight - (levels - 2)) * is_related).sum(axis=1)
+    return np.asarray(missed > np.maximum(_ZIGZAG * (explained * is_related).sum(axis=1), _EVIDENT))

@@ -21,6 +21,7 @@ _LEAST_SKEW = 0.7
 _OFFSETS = np.float32(3) ** np.arange(-5, 2, dtype=np.float32)
 _FIRST_TRY = 3
 _NEIGHBOURS = 8
+_CELLS_AT_ONCE = 2**15
 # A logarithm also flatters skewed noise a little. So it must explain this much more, over all the
 # skewed columns together; or else leave this much less unexplained, in a column by itself.
 _GAIN_IN_COMPANY, _GAIN_ALONE = 0.1, 0.17
@@ -72,20 +73,20 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
     z[nodes] = standard_scores(np.log(distances + _OFFSETS[_FIRST_TRY]))
     neighbours = _nearest(z, nodes)
     choice, (best, plain, alone) = np.zeros(len(nodes), np.int64), np.zeros((3, len(nodes)))
+    slabs = np.array_split(np.arange(len(nodes)), distances.size // _CELLS_AT_ONCE + 1)
     # Each round judges all columns against the last round's, so that their order changes nothing.
     for is_last in (False, True):
         before = z.copy()
-        for at, (node, near) in enumerate(zip(nodes, neighbours, strict=True)):
-            logs = standard_scores(np.log(distances[at] + _OFFSETS[:, None]))
-            candidates = np.vstack([logs, raw[node]])
+        for slab in filter(len, slabs):
+            own, near = raw[nodes[slab], None], neighbours[slab]
+            logs = np.log(distances[slab, None] + _OFFSETS[:, None])
+            logs = standard_scores(logs.reshape(-1, z.shape[1])).reshape(logs.shape)
+            candidates = np.concatenate([logs, own], axis=1)
             shares = _explained(candidates, before[near])
-            choice[at], best[at], z[node] = (
-                shares.argmax(),
-                shares.max(),
-                candidates[shares.argmax()],
-            )
+            choice[slab], best[slab] = shares.argmax(axis=1), shares.max(axis=1)
+            z[nodes[slab]] = candidates[np.arange(len(slab)), choice[slab]]
             if is_last:
-                plain[at], alone[at] = _explained(raw[node, None], raw[near])[0], shares[-1]
+                plain[slab], alone[slab] = _explained(own, raw[near])[:, 0], shares[:, -1]
     is_usual = best.sum() > (1 + _GAIN_IN_COMPANY) * plain.sum() + len(nodes) * 10 / z.shape[1]
     is_better = 1 - best < (1 - (0 if is_usual else _GAIN_ALONE)) * (
         1 - np.maximum(plain, alone * (not is_usual))
@@ -106,9 +107,9 @@ def _nearest(z: Singles, nodes: Ints) -> Ints:
 
 
 def _explained(targets: Singles, predictors: Singles) -> Floats:
-    """The share of each target's variance that the predictors explain."""
-    rows = targets.shape[1]
-    cross = (predictors @ targets.T / rows).astype(float)
-    gram = predictors @ predictors.T / rows + 1e-5 * np.eye(len(predictors))
-    shares: Floats = (cross * np.linalg.solve(gram, cross)).sum(axis=0)
+    """The share of each target that the predictors explain. Both are (columns, lines, rows)."""
+    rows, across = targets.shape[2], predictors.swapaxes(1, 2)
+    cross = (targets @ across).swapaxes(1, 2).astype(float) / rows
+    gram = predictors @ across / rows + 1e-5 * np.eye(predictors.shape[1])
+    shares: Floats = (cross * np.linalg.solve(gram, cross)).sum(axis=1)
     return shares

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data.basis import MOST_SPLINES, Splines, splines_of
+from nocurl_core.data.dataset import Dataset
 from nocurl_core.data.scales import to_scale
 from nocurl_core.discover.descent.noise import standardise
 from nocurl_core.discover.descent.problem import FORBIDDEN, Graph
@@ -14,47 +15,48 @@ from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
-# Where this share of the variables bends, the others probably do too.
-_WIDESPREAD = 0.25
-# Of z² a row. Columns with a yes/no parent in common bend against each other by less.
+# All in z² a row. Where the nodes bend this much on average, the others probably do too.
+_WIDESPREAD = 0.03
+# A smaller curve of a model that is not sound changes no edge, and hardly shows in a plot.
+_VISIBLE = 0.03
+# Columns with a yes/no parent in common bend against each other by less.
 _ESSENTIAL_SHARE = 0.02
 
 
-class Curves(NamedTuple):
-    """`essential` are the nodes with a curve for which no line stands in, such as a U."""
+class Bends(NamedTuple):
+    """size: for each node, the largest gain a row of a curve that starts or ends there.
 
-    splines: dict[int, Splines]
+    essential: the nodes with a curve for which no line stands in, such as a U.
+    """
+
+    size: Floats
     essential: set[int]
 
 
-def choose_curves(scoring: Scoring, left: Residuals, graph: Graph, room: int | None) -> Curves:
-    """Splines for the numbers that show a curve beyond the straight `graph`, the essential first.
-
-    They have at most `room` features. With no `room`, every number gets them.
-    """
-    dataset = scoring.dataset
-    nodes = np.flatnonzero(dataset.is_number & [len(c.levels or "") != 2 for c in dataset.columns])
-    essential = set(nodes.tolist())
-    if room is not None:
-        nodes = nodes[~dataset.is_selective[nodes]]
-        evidence, essential = _bending(scoring, left, graph, nodes)
-        nodes = nodes[np.argsort(-evidence[nodes], kind="stable")]
-        if np.count_nonzero(evidence) < _WIDESPREAD * len(evidence[~dataset.is_unused]):
-            nodes = nodes[evidence[nodes] > 0]
-        nodes = nodes[: max(room, 0) // MOST_SPLINES]
+def splines_for(dataset: Dataset, bends: Bends, room: int, may_steer: bool) -> dict[int, Splines]:
+    """For the nodes that bend the most, the essential first, with at most `room` features."""
+    nodes = _bendable(dataset)
+    nodes = nodes[np.argsort(-bends.size[nodes], kind="stable")]
+    if not may_steer:
+        nodes = nodes[(bends.size[nodes] > _VISIBLE) | np.isin(nodes, list(bends.essential))]
+    elif bends.size[~dataset.is_unused].mean() < _WIDESPREAD:
+        nodes = nodes[bends.size[nodes] > 0]
     splines = {}
-    for node in sorted(nodes.tolist(), key=lambda node: (node not in essential, node)):
+    chosen = nodes[: max(room, 0) // MOST_SPLINES].tolist()
+    for node in sorted(chosen, key=lambda node: (node not in bends.essential, node)):
         if found := splines_of(to_scale(dataset.sample.values[node], dataset.columns[node].scale)):
             splines[node] = found
-    return Curves(splines, essential)
+    return splines
 
 
-def _bending(
-    scoring: Scoring, left: Residuals, graph: Graph, sources: Ints
-) -> tuple[Floats, set[int]]:
-    """For each node, the largest significant gain of a curve that starts or ends there; and the
-    sources of curves that outdo their line, between nodes that `graph` does not join.
-    """
+def _bendable(dataset: Dataset) -> Ints:
+    return np.flatnonzero(dataset.is_number & [c.kind != "yes_no" for c in dataset.columns])
+
+
+def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
+    """The significant curves beyond the straight `graph`."""
+    sources = _bendable(scoring.dataset)
+    sources = sources[~scoring.dataset.is_selective[sources]]
     dataset, lines, start = scoring.dataset, left.lines, scoring.basis.start
     rows, evidence, essential = lines.shape[1], np.zeros(len(lines)), set()
     least, is_below = scoring.charges.new_term, None
@@ -82,7 +84,7 @@ def _bending(
             outdoes_line = gain > max(least, straight[at], _ESSENTIAL_SHARE * rows)
             if outdoes_line and not left.joins(target, cause):
                 essential.add(cause)
-    return evidence, essential
+    return Bends(evidence / rows, essential)
 
 
 def _descendants(fitted: Regression, order: Ints) -> Bools:

@@ -1,5 +1,6 @@
 """Decide which pairs of causes act together, from what a straight model leaves unexplained."""
 
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ _LEAST_SHARE = 0.01
 # Related columns show products that are not there. To steer a search, theirs needs half of the
 # most that a product of two Gaussian columns can show.
 _ESSENTIAL_SHARE = 0.05
+# A smaller product of a model that is not sound changes no edge.
+_VISIBLE = 0.02
 _WIDEST = 16
 # The z at which the size of a residual follows that of a column, and how many such are followed up.
 _SUSPICIOUS, _MOST_SUSPECTS = 4.0, 4
@@ -28,11 +31,11 @@ class Products(NamedTuple):
     is_essential: list[bool]
 
 
-def choose_products(scoring: Scoring, left: Residuals, room: int) -> Products:
+def choose_products(scoring: Scoring, left: Residuals, room: int, may_steer: bool) -> Products:
     """Those of each trio in which one's residual follows the others' product, the best first.
 
-    The pilot may have the trio's edges the wrong way round, so all three products are offered.
-    Together they have at most `room` features.
+    The pilot may have the trio's edges the wrong way round, so all three products are offered if
+    they `may_steer` the search. Together they have at most `room` features.
     """
     dataset, basis, z = scoring.dataset, scoring.basis, scoring.dataset.z_scores
     node_of = basis.node_of_column
@@ -55,8 +58,10 @@ def choose_products(scoring: Scoring, left: Residuals, room: int) -> Products:
         is_essential = gains[at] > max(rival, 0 if is_moderator else _ESSENTIAL_SHARE * rows)
         for pair in combinations(sorted(trio), 2):
             brings_one = bool(is_essential and strangers.intersection(pair))
-            pairs[pair] = pairs.get(pair, False) or brings_one
+            if may_steer or brings_one or (target not in pair and gains[at] > _VISIBLE * rows):
+                pairs[pair] = pairs.get(pair, False) or brings_one
 
+    @cache
     def centre(node: int) -> Floats:
         features = basis.expand_node(node, dataset.sample.values[node])
         return np.asarray(np.nanmean(features, axis=1))

@@ -15,7 +15,7 @@ import numpy as np
 from nocurl_core.data.basis import MOST_ENTRIES, MOST_SPLINES
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.problem import Graph
-from nocurl_core.discover.refined.curves import choose_curves
+from nocurl_core.discover.refined.curves import Bends, find_bends, splines_for
 from nocurl_core.discover.refined.orient import orient
 from nocurl_core.discover.refined.products import choose_products
 from nocurl_core.discover.refined.residuals import Residuals, residuals
@@ -23,8 +23,10 @@ from nocurl_core.discover.refined.scoring import Scoring
 
 # A few other columns do not spoil the shapes of the plain numbers.
 _MOSTLY_PLAIN = 0.8
-# In nats a row. Right models stay below 0.002, and real tables seldom below 0.01.
-_MOST_HETEROSCEDASTICITY = 0.004
+# Heteroscedasticity in nats a row. Right models stay below 0.002, and real tables above 0.01.
+_EVEN = 0.004
+# Past this no turning of edges will make the noise even.
+_HOPELESS = 0.06
 # The time of a search grows with the features, and few tables bend in more places.
 _MOST_NEW_FEATURES = 4000
 
@@ -45,37 +47,45 @@ def choose_terms(scoring: Scoring, graph: Graph, model: str, pilot: Pilot) -> Dr
     dataset, moments = scoring.dataset, scoring.dataset.moments
     is_plain = dataset.is_plain.sum() >= _MOSTLY_PLAIN * (~dataset.is_unused).sum()
     left = residuals(scoring, moments, graph)
-    if is_plain and not left.is_gaussian:
+    if is_plain and not left.is_gaussian and _heteroscedasticity(left) < _HOPELESS:
         # A straight edge that points the wrong way looks curved.
         graph = orient(scoring, moments, graph).graph
         left = residuals(scoring, moments, graph)
-    straight = Draft(scoring._replace(is_sound=is_plain and _is_even(left)), moments, graph, left)
+    straight = Draft(
+        scoring._replace(is_sound=is_plain and _heteroscedasticity(left) <= _EVEN),
+        moments,
+        graph,
+        left,
+    )
     if model == "linear":
         return straight
 
     # What is chosen here must never take the fit past a limit.
     room = min(_MOST_NEW_FEATURES, isqrt(MOST_ENTRIES // 4 // len(moments.S)) - dataset.basis.size)
-    curves = choose_curves(scoring, left, graph, None if model == "additive" else room)
-    products = choose_products(scoring, left, room - MOST_SPLINES * len(curves.splines))
-    if not (curves.splines or products.found):
+    d, asked = len(graph.order), model == "additive"
+    bends = Bends(np.ones(d), set(range(d))) if asked else find_bends(scoring, left, graph)
+    # Curves can even out the noise only by about as much as they explain.
+    may_steer = is_plain and _heteroscedasticity(left) < bends.size.mean() + 2 * _EVEN
+    splines = splines_for(dataset, bends, MOST_SPLINES * d if asked else room, may_steer)
+    products = choose_products(scoring, left, room - MOST_SPLINES * len(splines), may_steer)
+    if not (splines or products.found):
         return straight
-    basis = dataset.basis.with_terms(curves.splines, products.found)
+    basis = dataset.basis.with_terms(splines, products.found)
     scoring, moments = scoring._replace(basis=basis), dataset.measure(basis)
-    if is_plain:
+    if may_steer:
         curved = pilot(scoring, moments, graph)
         left_by_curves = residuals(scoring, moments, curved)
-        if straight.scoring.is_sound or _is_even(left_by_curves):
+        if straight.scoring.is_sound or _heteroscedasticity(left_by_curves) <= _EVEN:
             return Draft(scoring, moments, curved, left_by_curves)
 
-    is_heard = np.isin(basis.owner, list(curves.essential)) & (basis.owner == basis.partner)
-    is_heard[: len(graph.order)] = True
+    is_heard = np.isin(basis.owner, list(bends.essential)) & (basis.owner == basis.partner)
+    is_heard[:d] = True
     is_heard[basis.owner != basis.partner] = products.is_essential
     scoring = scoring._replace(is_sound=False, muted=np.flatnonzero(~is_heard))
     return Draft(scoring, moments, graph, left)
 
 
-def _is_even(left: Residuals) -> bool:
-    """Whether the noise of the nodes with parents has one size wherever they are."""
+def _heteroscedasticity(left: Residuals) -> float:
+    """The mean over the nodes with parents."""
     explained = np.unique(left.regression.children)
-    total = left.heteroscedasticity[explained].sum()
-    return bool(total <= _MOST_HETEROSCEDASTICITY * len(explained))
+    return float(left.heteroscedasticity[explained].sum() / max(len(explained), 1))
