@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from app.errors import PROBLEM_RESPONSES, replace_error_handlers
 from app.gate import Gate
 from app.openapi import complete_openapi
-from app.routes import datasets, jobs, operations, pages, projections, results, submit
+from app.routes import datasets, jobs, operations, pages, projections, questions, results, submit
 from app.service import Service
 from nocurl_core.version import __version__
 
@@ -21,7 +21,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for module in (submit, jobs, results, datasets, projections, operations, pages):
+    for module in (submit, jobs, results, questions, datasets, projections, operations, pages):
         app.include_router(module.router)
     pages.mount_assets(app)
     app.add_middleware(Gate, service=service)

@@ -22,9 +22,10 @@ from app.schemas import (
     Ranking,
     RemovedEdge,
 )
+from nocurl_core.errors import ParameterError
 from nocurl_core.formats import render
 from nocurl_core.limits import Limits
-from nocurl_core.model.effects import Effect, total_effect
+from nocurl_core.model.effects import Effect
 from nocurl_core.result import Result
 from nocurl_core.spec.params import Params
 from nocurl_core.spec.read_options import ReadOptions
@@ -101,7 +102,14 @@ def order(result: bytes) -> bytes:
 
 
 def effect(result: bytes, source: str, target: str) -> bytes:
-    return to_json(total_effect(Result.model_validate_json(result), source, target))
+    return to_json(Result.model_validate_json(result).effect(source, target))
+
+
+def check(result: bytes) -> bytes:
+    found = Result.model_validate_json(result).check
+    if found is None:
+        raise ParameterError("This job was given no graph to check. Submit one with `graph`.")
+    return to_json(found)
 
 
 def ranking(result: bytes, rank: Callable[[Result, str], list[Effect]], name: str) -> bytes:

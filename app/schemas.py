@@ -5,6 +5,7 @@ from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from nocurl_core.model.effects import Effect
+from nocurl_core.spec.notes import Note
 from nocurl_core.tables.info import TableInfo
 from worker.records import Job, StoredDataset
 
@@ -111,6 +112,13 @@ class Ranking(BaseModel):
     """Total effects, strongest first."""
 
     items: list[Effect]
+
+
+class Rows(BaseModel):
+    """Rows by column, in the order in which they were sent."""
+
+    columns: dict[str, list[Any]] = Field(examples=[{"rain": [1.0, 1.0], "wet": [1.9, None]}])
+    notes: list[Note]
 
 
 class RemovedEdge(BaseModel):

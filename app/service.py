@@ -9,7 +9,7 @@ from app.metrics import Metrics
 from app.watchers import Watchers
 from worker.dispatch import Dispatch
 from worker.embedded import EmbeddedDispatch
-from worker.records import ID_PATTERN
+from worker.records import ID_PATTERN, Job
 from worker.settings import Settings
 from worker.store import Store
 from worker.upkeep import Upkeep
@@ -37,6 +37,12 @@ class Service:
         self.dispatch.start()
         self.helpers.start()
         self._upkeep.start()
+
+    def delete_job(self, job: Job) -> None:
+        """Stop it, and remove all that only it used."""
+        self.store.jobs.delete(job.id, job.dataset_id)
+        self.dispatch.announce(job.id)
+        self.store.datasets.try_to_purge(job.dataset_id)
 
     def close(self) -> None:
         self._upkeep.close()

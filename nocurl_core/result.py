@@ -1,12 +1,13 @@
 """A result, with the questions that it answers. Each loads its code when it is first asked."""
 
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nocurl_core.spec.result import ResultData
 
 if TYPE_CHECKING:
     from nocurl_core.model.effects import Effect
+    from nocurl_core.spec.answers import Explanation
 
 
 class Result(ResultData):
@@ -30,6 +31,16 @@ class Result(ResultData):
 
         return rank_consequences(self, source)
 
+    def explain(self, rows: Any, target: str | None = None) -> "Explanation":
+        """The columns whose own equation changed in `rows`, ahead of those that merely followed.
+
+        `rows` is anything that `learn_dag` reads: one row or many. With a `target`, each column
+        also gets its part of the target's shift.
+        """
+        from nocurl_core.model.explain import explain
+
+        return explain(self, rows, target)
+
     def export(self, format: str) -> str:
         """The text of a file: json, csv, node-link, gml, graphml, dot, dagitty, tetrad or svg."""
         from nocurl_core.formats import render
@@ -40,7 +51,14 @@ class Result(ResultData):
         return self.export("svg")
 
     def _repr_html_(self) -> str:
-        """The drawing, scaled to the notebook, with the notes that a reader must not miss."""
+        """The drawing, scaled to the notebook, with what a reader must not miss."""
+        from nocurl_core.formats.remarks import remarks
+
         svg = self.export("svg").replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
-        notes = "".join(f"<li>{escape(note.message)}</li>" for note in self.notes)
-        return f"<div>{svg}<ul>{notes}</ul></div>"
+        sections = remarks(self) | {"Notes": [note.message for note in self.notes]}
+        lists = [
+            f"<p>{heading}</p><ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"
+            for heading, lines in sections.items()
+            if lines
+        ]
+        return f"<div>{svg}{''.join(lists)}</div>"

@@ -12,6 +12,7 @@ from nocurl_core.numerics.clock import Progress
 from worker import compute
 from worker.child import Allowance, Child, ChildLostError
 from worker.problems import BlobOutageError, ProblemError, disk_full
+from worker.questions import answer
 from worker.settings import Settings
 from worker.store import Store
 from worker.store.database import OUTAGE, is_disk_full
@@ -84,7 +85,7 @@ class Attempt:
         return name
 
     def _compute(self, threads: int, on_tick: Callable[[], None]) -> Outcome:
-        claim, tasks = self.claim, self._store.tasks
+        claim, tasks, limits = self.claim, self._store.tasks, self._settings.limits
         source = compute.Source(self._store.blobs, claim.dataset_id)
 
         def tick() -> None:
@@ -96,8 +97,10 @@ class Attempt:
         try:
             if claim.kind == "join":
                 output = self._child.call(compute.join, tasks.parts(claim.job_id), on_tick=tick)
+            elif question := claim.question:
+                result = self._store.jobs.result(question.owner, question.job_id)
+                output = self._child.call(answer, result, question, source, limits, on_tick=tick)
             else:
-                limits = self._settings.limits
                 work = compute.Work(source, claim.params, claim.resamples, threads, limits)
                 output = self._child.call(compute.learn, work, on_tick=tick)
         except StopError as stop:

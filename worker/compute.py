@@ -94,7 +94,10 @@ def join(parts: list[bytes]) -> bytes:
 
 
 def _to_store(value: Any) -> bytes:
-    output = to_json(value)
+    return storable(to_json(value), "Lower bootstrap.")
+
+
+def storable(output: bytes, remedy: str) -> bytes:
     if len(output) > _MOST_RESULT_BYTES:
-        raise ProblemError("limit_exceeded", "The result is too large to store. Lower bootstrap.")
+        raise ProblemError("limit_exceeded", f"The result is too large to store. {remedy}")
     return output

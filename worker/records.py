@@ -4,7 +4,7 @@ import secrets
 import time
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -71,6 +71,18 @@ class Job(JobStatus):
     @property
     def status(self) -> JobStatus:
         return JobStatus(**{name: getattr(self, name) for name in JobStatus.model_fields})
+
+
+QuestionKind = Literal["explain", "plot"]
+
+
+class Question(BaseModel):
+    """What is asked of some rows and of the result of an owner's job."""
+
+    owner: str
+    job_id: str
+    kind: QuestionKind
+    arguments: dict[str, Any]
 
 
 class StoredDataset(BaseModel):

@@ -15,7 +15,7 @@ from worker.store.tasks import Lease
 logger = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 0.5
-_DAY = 86_400
+_MINUTE, _DAY = 60, 86_400
 
 
 def repeat(chore: Callable[[], None], until: threading.Event) -> None:
@@ -66,6 +66,7 @@ class Upkeep:
     def start(self) -> None:
         repeat(self._recover, self._closing)
         repeat(self._clear_up, self._closing)
+        repeat(self._forget_questions, self._closing)
 
     def close(self) -> None:
         self._closing.set()
@@ -81,6 +82,11 @@ class Upkeep:
             _take_back(store, self._dispatch, overdue, "its worker stopped answering")
         if free := store.tasks.count_free():
             self._dispatch.ring_again(min(free, sum(store.workers.slots())))
+
+    def _forget_questions(self) -> None:
+        """Those whose request died with its process. They are rare, and no index finds them."""
+        self._store.jobs.expire_questions(self._settings.max_request_seconds + _MINUTE)
+        self._closing.wait(_MINUTE)
 
     def _clear_up(self) -> None:
         self._store.database.keep_reserve()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import analysis, jobs, services
+from app.cli import analysis, jobs, questions, services
 from app.cli.display import fail
 from nocurl_core import DataError, ParameterError, __version__
 
@@ -21,6 +21,8 @@ cli = typer.Typer(
 for command in (
     analysis.fit,
     analysis.effects,
+    questions.explain,
+    questions.check,
     analysis.export,
     analysis.describe,
     analysis.example,

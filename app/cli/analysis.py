@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from app.cli import display
 from app.cli.activity import announce_compilation, show_progress
-from app.cli.files import Output, open_input, read_saved_result
+from app.cli.files import Output, load_result, open_input, read_saved_result
 from app.cli.flags import Given, with_flags
 from nocurl_core.errors import DataError, ParameterError, suggest
 from nocurl_core.example import example_csv
@@ -71,7 +71,7 @@ def fit(
 ) -> None:
     """Learn the causal graph of a table."""
     out = Output(output, [file, *given.files])
-    format = _choose_format(format, out, _GRAPH_EXTENSIONS)
+    format = choose_format(format, out, _GRAPH_EXTENSIONS)
     with open_input(file) as path:
         if read_saved_result(path):
             raise DataError(f"{str(file)!r} is a saved result, not a table. Try: nocurl export")
@@ -102,7 +102,7 @@ def effects(
     if source is None and target is None:
         raise ParameterError("Give --target to rank its drivers, --source, or both.")
     out = Output(output, [file, *given.files])
-    as_json = _wants_json(format, out)
+    as_json = wants_json(format, out)
     with open_input(file) as path:
         result = read_saved_result(path)
         if result is None:
@@ -134,12 +134,8 @@ def export(
 ) -> None:
     """Write a saved result in another format."""
     out = Output(output, [file])
-    format = _choose_format(format, out, _GRAPH_EXTENSIONS)
-    with open_input(file) as path:
-        result = read_saved_result(path)
-    if result is None:
-        raise DataError(f"{str(file)!r} is not a result. Make one with: nocurl fit FILE -o r.json")
-    _write_graph(result, format, out)
+    format = choose_format(format, out, _GRAPH_EXTENSIONS)
+    _write_graph(load_result(file), format, out)
 
 
 @with_flags(ReadOptions)
@@ -148,7 +144,7 @@ def describe(
 ) -> None:
     """Show how a table is read, and which columns will be used."""
     out = Output(output, [file, *given.files])
-    as_json = _wants_json(format, out)
+    as_json = wants_json(format, out)
     options = parse_params(given.values)
     with open_input(file) as path:
         from nocurl_core.tables.describe import describe as describe_table
@@ -195,11 +191,13 @@ def _write_graph(result: Result, format: str, out: Output) -> None:
     out.write(display.graph_table(result) if format == "table" else result.export(format))
 
 
-def _wants_json(format: str | None, out: Output) -> bool:
-    return _choose_format(format, out, {"table": "txt", "json": "json"}) == "json"
+def wants_json(format: str | None, out: Output) -> bool:
+    return choose_format(format, out, {"table": "txt", "json": "json"}) == "json"
 
 
-def _choose_format(format: str | None, out: Output, extensions: dict[str, str]) -> str:
+def choose_format(
+    format: str | None, out: Output, extensions: dict[str, str], default: str = "table"
+) -> str:
     choices = f"--format takes {', '.join(extensions)}."
     if format is not None:
         if format not in extensions:
@@ -207,7 +205,7 @@ def _choose_format(format: str | None, out: Output, extensions: dict[str, str]) 
             raise ParameterError(f"Unknown format {format!r}.{hint} {choices}")
         return format
     if out.path is None or not out.path.suffix:
-        return "table"
+        return default
     name = out.path.name.lower()
     fitting = [format for format in extensions if name.endswith(f".{extensions[format]}")]
     if not fitting:

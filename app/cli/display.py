@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, NoReturn
 
 from rich.cells import cell_len
 
+from nocurl_core.formats.remarks import remarks
 from nocurl_core.formats.spelling import printable
 from nocurl_core.model.effects import Effect
 from nocurl_core.result import Result
+from nocurl_core.spec.answers import Explanation
+from nocurl_core.spec.given import Check
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.result import Edge
 
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from nocurl_core.tables.info import TableInfo
 
 _MOST_LEVELS = 6
+_MOST_UNCHANGED = 5
 _WIDEST_COLUMN = 48
 
 
@@ -53,7 +57,9 @@ def graph_table(result: Result) -> str:
                 ">confidence": [_share(edge.confidence) for edge in edges],
                 ">direction": [_share(edge.direction_confidence) for edge in edges],
                 "95% interval": [_interval(edge.weight_interval) for edge in edges],
-                "knowledge": ["required" if edge.imposed else "" for edge in edges],
+                "knowledge": [
+                    "required" if edge.imposed and not result.check else "" for edge in edges
+                ],
             }
         ),
     ]
@@ -64,6 +70,8 @@ def graph_table(result: Result) -> str:
         sections.append(["Often joined in resamples, but not in this graph:", *pairs])
     if unconnected := result.unconnected:
         sections.append([f"Unconnected: {', '.join(unconnected)}"])
+    for heading, lines in remarks(result).items():
+        sections.append([f"{heading}:", *(f"  {line}" for line in lines)])
     return _text(sections)
 
 
@@ -87,6 +95,30 @@ def ranking_table(effects: Sequence[Effect], when_empty: str) -> str:
         "caveat": [_caveat(effect) for effect in effects],
     }
     return _text([_table(table) or [when_empty]])
+
+
+def explanation_report(found: Explanation) -> str:
+    """Every column that changed, and the next few."""
+    causes = found.causes[: len(found.changed) + _MOST_UNCHANGED]
+    table = {
+        "column": [cause.column for cause in causes],
+        "changed": [(cause.change or "no").replace("_", " ") for cause in causes],
+        ">score": [f"{cause.score:.2f}" for cause in causes],
+        ">contribution": [_number(cause.contribution) for cause in causes],
+    }
+    rest = len(found.causes) - len(causes)
+    return _text([[found.statement], _table(table) + ([f"and {rest:,} more"] if rest else [])])
+
+
+def check_report(check: Check) -> str:
+    """The verdict, and every edge that it rests on."""
+    edges = [*check.missing, *check.unsupported]
+    table = {
+        "edge is": ["missing"] * len(check.missing) + ["unsupported"] * len(check.unsupported),
+        "cause": [cause for cause, _ in edges],
+        "effect": [effect for _, effect in edges],
+    }
+    return _text([[check.statement], _table(table)])
 
 
 def columns_table(info: "TableInfo") -> str:

@@ -60,6 +60,15 @@ def read_saved_result(path: Path) -> Result | None:
     return result
 
 
+def load_result(file: Path) -> Result:
+    """The result that the file must hold."""
+    with open_input(file) as path:
+        result = read_saved_result(path)
+    if result is None:
+        raise DataError(f"{str(file)!r} is not a result. Make one with: nocurl fit FILE -o r.json")
+    return result
+
+
 def _is_consistent(result: Result) -> bool:
     """A saved result may have been edited by hand."""
     place = {node: position for position, node in enumerate(result.order)}
@@ -92,9 +101,9 @@ class Output:
             raise ParameterError(f"Cannot write {str(path)!r}: permission denied.")
         self.path = path
 
-    def write(self, text: str) -> None:
+    def write(self, text: str | bytes) -> None:
         """Write UTF-8, whatever the locale. An old file survives a failure half-way."""
-        content = text.encode()
+        content = text.encode() if isinstance(text, str) else text
         if self.path is None:
             sys.stdout.buffer.write(content)
             sys.stdout.buffer.flush()

@@ -19,9 +19,6 @@ from worker.records import StoredDataset
 
 router = APIRouter(tags=["datasets"])
 
-_BODY = openapi.request_body(
-    openapi.form() | {"application/octet-stream": {"schema": openapi.FILE}}
-)
 _PARAMS = openapi.request_body({"application/json": {"schema": {"type": "object"}}})
 
 
@@ -49,7 +46,7 @@ def _shown(dataset: StoredDataset) -> Dataset:
     return Dataset.model_validate(dataset.model_dump() | (dataset.info or {}))
 
 
-@router.post("/v1/datasets", status_code=201, openapi_extra=_BODY)
+@router.post("/v1/datasets", status_code=201, openapi_extra=openapi.TABLE_BODY)
 async def upload_dataset(
     query: Annotated[UploadQuery, Query()],
     request: Request,

@@ -81,7 +81,5 @@ def cancel_job(job_id: Id, service: CurrentService, owner: Owner) -> Job:
 @router.delete("/v1/jobs/{job_id}", status_code=204)
 def delete_job(job: StoredJob, service: CurrentService) -> None:
     """Stop and remove the job, its result, and the file that came with it unless in use."""
-    service.store.jobs.delete(job.id, job.dataset_id)
-    service.dispatch.announce(job.id)
+    service.delete_job(job)
     logger.info("job deleted", extra={"job_id": job.id})
-    service.store.datasets.try_to_purge(job.dataset_id)

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Self
-from urllib.parse import quote
 
 from nocurl_core.client.connection import Connection
 from nocurl_core.client.errors import (
@@ -17,7 +16,8 @@ from nocurl_core.client.errors import (
     Unauthorized,
     Unavailable,
 )
-from nocurl_core.client.replies import Dataset, Job
+from nocurl_core.client.questions import Questions
+from nocurl_core.client.replies import Dataset, Job, path_of
 from nocurl_core.client.upload import open_upload
 from nocurl_core.numerics.clock import Progress, ProgressCallback
 from nocurl_core.result import Result
@@ -39,7 +39,7 @@ __all__ = [
 _LONGEST_POLL = 25
 
 
-class Client:
+class Client(Questions):
     """A connection to a service. It can be shared between threads.
 
     A request that fails in passing is repeated for up to `retry_for` seconds. Bad data and
@@ -66,7 +66,7 @@ class Client:
             job = self.wait(job, progress=progress)
         except KeyboardInterrupt:
             with suppress(ServiceError):
-                self._connection.send("POST", f"{_path('jobs', job)}/cancel", retry_for=0)
+                self._connection.send("POST", f"{path_of('jobs', job)}/cancel", retry_for=0)
             raise
         return self.result(job)
 
@@ -116,7 +116,7 @@ class Client:
         while True:
             seconds = min(1 if progress else _LONGEST_POLL, max(deadline - time.monotonic(), 0))
             prefer = {"Prefer": f"wait={math.ceil(seconds)}"}
-            job = self._job("GET", _path("jobs", job), headers=prefer)
+            job = self._job("GET", path_of("jobs", job), headers=prefer)
             if progress:
                 # The service starts counting again when it retries a job.
                 fraction = max(fraction, job.progress.fraction)
@@ -132,12 +132,12 @@ class Client:
 
     def result(self, job: Job | str) -> Result:
         """The result of a job that has succeeded."""
-        reply = self._connection.send("GET", f"{_path('jobs', job)}/result")
+        reply = self._connection.send("GET", f"{path_of('jobs', job)}/result")
         return Result.model_validate_json(reply.content)
 
     def job(self, job: Job | str) -> Job:
         """The job as it is now."""
-        return self._job("GET", _path("jobs", job))
+        return self._job("GET", path_of("jobs", job))
 
     def jobs(self, *, name: str | None = None, state: str | None = None) -> Iterator[Job]:
         """The jobs of this key, newest first: all, or those with this name or state."""
@@ -145,15 +145,15 @@ class Client:
 
     def cancel(self, job: Job | str) -> Job:
         """Stop a job that has not ended."""
-        return self._job("POST", f"{_path('jobs', job)}/cancel")
+        return self._job("POST", f"{path_of('jobs', job)}/cancel")
 
     def delete(self, job: Job | str) -> None:
         """Remove a job and its result."""
-        self._connection.send("DELETE", _path("jobs", job))
+        self._connection.send("DELETE", path_of("jobs", job))
 
     def dataset(self, dataset: Dataset | str) -> Dataset:
         """A stored table, such as a job's `dataset_id`."""
-        reply = self._connection.send("GET", _path("datasets", dataset))
+        reply = self._connection.send("GET", path_of("datasets", dataset))
         return Dataset.model_validate_json(reply.content)
 
     def datasets(self) -> Iterator[Dataset]:
@@ -162,7 +162,7 @@ class Client:
 
     def delete_dataset(self, dataset: Dataset | str) -> None:
         """Remove a stored table."""
-        self._connection.send("DELETE", _path("datasets", dataset))
+        self._connection.send("DELETE", path_of("datasets", dataset))
 
     def close(self) -> None:
         """Release the connections."""
@@ -193,7 +193,3 @@ def _given(**values: Any) -> dict[str, Any]:
 def _checked(params: dict[str, Any]) -> dict[str, Any]:
     """Refuse bad parameters before a long upload, and leave the defaults to the service."""
     return parse_params(with_graph_file_read(params)).model_dump(mode="json", exclude_unset=True)
-
-
-def _path(kind: str, item: Job | Dataset | str) -> str:
-    return f"/v1/{kind}/{quote(item if isinstance(item, str) else item.id, safe='')}"

@@ -18,9 +18,9 @@ from nocurl_core.version import __version__
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 # An address that has never answered is more likely mistyped than restarting.
 _RETRY_BEFORE_CONTACT = 3.0
-# The reply to an upload comes only when the service has read the whole table.
+# The reply to an upload or a question comes only when the service has read the whole table.
 _TIMEOUT = httpx.Timeout(60, connect=10)
-_UPLOAD_TIMEOUT = httpx.Timeout(60, connect=10, read=3600)
+_SLOW_TIMEOUT = httpx.Timeout(60, connect=10, read=3600)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -47,11 +47,12 @@ class Connection:
         path: str,
         *,
         is_repeatable: bool = True,
+        is_slow: bool = False,
         retry_for: float | None = None,
         **request: Any,
     ) -> httpx.Response:
         """A request that is not repeatable is sent again only if it surely did nothing."""
-        timeout = _UPLOAD_TIMEOUT if "files" in request else _TIMEOUT
+        timeout = _SLOW_TIMEOUT if is_slow or "files" in request else _TIMEOUT
         retry_for = self._retry_for if retry_for is None else retry_for
         pause, failing_since = _FIRST_PAUSE, None
         while True:

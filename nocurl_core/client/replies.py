@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any, Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -63,3 +64,7 @@ class Dataset(BaseModel):
     columns: list[dict[str, Any]]
     notes: list[Note]
     created_at: datetime
+
+
+def path_of(kind: str, item: Job | Dataset | str) -> str:
+    return f"/v1/{kind}/{quote(item if isinstance(item, str) else item.id, safe='')}"

@@ -30,12 +30,12 @@ def to_csv(result: ResultData) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(columns)
-    writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
-    writer.writerows([_cell(node), *[""] * (len(columns) - 1)] for node in result.unconnected)
+    writer.writerows(map(as_cell, row) for row in zip(*columns.values(), strict=True))
+    writer.writerows([as_cell(node), *[""] * (len(columns) - 1)] for node in result.unconnected)
     return out.getvalue()
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value

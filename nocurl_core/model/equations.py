@@ -82,6 +82,18 @@ class Equations:
                 found.update(self.parents(node))
         return [node for node in self.order if node in found]
 
+    def background(self, node: int, usual: Floats) -> Floats:
+        """What the unit and the time add to the node's residual, given what they add to nodes."""
+        mechanism, first = self.mechanism(node), self.basis.start[: len(self.columns)]
+        if isinstance(mechanism, Exact):
+            return np.zeros(usual.shape[1])
+        owners = self.features.owner[mechanism.terms]
+        is_line = mechanism.terms == first[owners]
+        scales = (self.basis.units * self.features.deviation[first])[owners[is_line], None]
+        own = usual[node] / (np.ptp(self.columns[node].codes) if mechanism.is_discrete else 1)
+        left: Floats = own - mechanism.coefficients[-1, is_line] @ (usual[owners[is_line]] / scales)
+        return left
+
     def shares(self, node: int) -> Floats:
         """How common each level of a discrete node is."""
         return np.array(self.model.profile.shares[node])

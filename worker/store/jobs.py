@@ -5,11 +5,31 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlalchemy import Connection, RowMapping, bindparam, delete, exc, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    RowMapping,
+    bindparam,
+    delete,
+    exc,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from nocurl_core.spec.params import Params
 from worker.problems import Problem, ProblemError, not_found
-from worker.records import Job, JobProgress, JobStatus, State, StoredDataset, clean_name, new_id
+from worker.records import (
+    Job,
+    JobProgress,
+    JobStatus,
+    Question,
+    State,
+    StoredDataset,
+    clean_name,
+    new_id,
+)
 from worker.store.database import Database
 from worker.store.datasets import add_dataset, drop_if_unused, lock_dataset
 from worker.store.paging import read_page
@@ -53,6 +73,7 @@ class Submission:
     idempotency_key: str | None = None
     fingerprint: str | None = None
     name: str | None = None
+    question: Question | None = None
 
 
 def _record(kind: type[Record], row: RowMapping) -> Record:
@@ -112,6 +133,7 @@ class Jobs:
             "params": submission.params.to_dict(),
             "idempotency_key": submission.idempotency_key,
             "fingerprint": submission.fingerprint,
+            "question": submission.question and submission.question.model_dump(mode="json"),
         }
         task = {"id": job["id"], "job_id": job["id"], "kind": "whole", "cost": _cost(submission)}
         with self._database.write() as connection:
@@ -208,7 +230,14 @@ class Jobs:
 
     def expire(self, seconds: float) -> None:
         """Delete some of those that ended this long ago."""
-        old = select(jobs.c.id, jobs.c.dataset_id).where(jobs.c.finished_at < NOW - seconds)
+        self._delete_some(jobs.c.finished_at < NOW - seconds)
+
+    def expire_questions(self, seconds: float) -> None:
+        """Delete some of the questions that were asked this long ago."""
+        self._delete_some(jobs.c.question.is_not(None) & (jobs.c.created_at < NOW - seconds))
+
+    def _delete_some(self, condition: ColumnElement[bool]) -> None:
+        old = select(jobs.c.id, jobs.c.dataset_id).where(condition)
         with self._database.read() as connection:
             rows = connection.execute(old.limit(100)).all()
         for job_id, dataset_id in rows:

@@ -15,7 +15,7 @@ from nocurl_core.numerics.clock import Progress
 from nocurl_core.spec.params import Params, parse_params
 from nocurl_core.spec.versions import RESULT_VERSION
 from worker.problems import Problem, ProblemError
-from worker.records import State, new_id
+from worker.records import Question, State, new_id
 from worker.store.database import Database
 from worker.store.jobs import ADD_TASK, end_job
 from worker.store.schema import NOW, jobs, results, tasks
@@ -29,7 +29,7 @@ _IS_HELD = (tasks.c.id == bindparam("task")) & (tasks.c.token == bindparam("held
 _OF_JOB = tasks.c.job_id == bindparam("job")
 _JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 
-_TASKS = select(tasks, jobs.c.dataset_id, jobs.c.params).join(jobs)
+_TASKS = select(tasks, *jobs.c["dataset_id", "params", "question"]).join(jobs)
 _LEASES = select(*tasks.c["id", "token", "job_id", "kind"]).where(tasks.c.token.is_not(None))
 _FREE = _TASKS.where(_IS_FREE).limit(1).with_for_update(skip_locked=True)
 _OLDEST = _FREE.order_by(tasks.c.job_id, tasks.c.id)
@@ -67,6 +67,7 @@ class Claim(Lease):
     params: Params
     resamples: range
     is_long: bool
+    question: Question | None
 
 
 def _crashes_if_held(connection: Connection, lease: Lease) -> int | None:
@@ -116,6 +117,7 @@ class Tasks:
             params=params,
             resamples=resamples,
             is_long=row.cost is None,
+            question=row.question and Question(**row.question),
         )
 
     def renew(self, lease: Lease, progress: Progress) -> bool:

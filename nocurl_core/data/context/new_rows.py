@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nocurl_core.data.context.baseline import usual_at
+from nocurl_core.data.context.baseline import errors_of, usual_at
 from nocurl_core.data.context.clusters import clusters_of
 from nocurl_core.data.context.timeline import GRID_GAP, Pace, Timeline, lay_out
 from nocurl_core.errors import DataError
@@ -29,14 +29,18 @@ class NewRows(NamedTuple):
     values: (nodes, rows) in the user's units, a level as its code. NaN for a blank, a level that
         the result does not know, a column that is absent, or a past that the rows do not hold.
     usual: (nodes, rows), what the unit and the time add to each node, on its scale.
+    errors: (nodes, some), ways in which `usual` may be wrong for the rows as a whole.
     is_known: false where the result has levels for units, but none for the row's.
     clusters: each row's unit or run of time; None if the result took rows as independent.
+    unseen: for each column that has any, the levels that the result does not know, with their rows.
     """
 
     values: Floats
     usual: Floats
     is_known: Bools
     clusters: Ints | None
+    unseen: dict[str, dict[str, int]]
+    errors: Floats
 
 
 def read_nodes(
@@ -57,7 +61,8 @@ def read_nodes(
     keys = table.keys()
     pace = Pace(context.step or 1.0, tuple(context.closed_days or ()), context.gap or GRID_GAP)
     timeline = lay_out(keys, pace)
-    present, is_known = _usual(context, keys)
+    present, wrong, is_known = _usual(context, keys)
+    errors = np.zeros((len(schema), max(map(len, wrong.values()), default=1)))
     values, usual = np.full((len(schema), keys.rows), np.nan), np.zeros((len(schema), keys.rows))
     earlier = [_earlier(timeline, lag, keys.rows) for lag in range(context.lags + 1)]
     for node, (name, lag) in enumerate(split_lags(result.nodes, context.lags)):
@@ -68,12 +73,18 @@ def read_nodes(
             values[node] = np.where(rows < 0, np.nan, given[name][rows])
         if name in present:
             usual[node] = np.where(rows < 0, present[name], present[name][rows])
+            errors[node] = wrong[name]
     clusters = None
     if (context.lags or context.allowed_for) and len(timeline.numbers):
         clusters = keys.rows**2 + np.arange(keys.rows)
         clusters[timeline.numbers] = clusters_of(timeline, context.lags)
         clusters = np.unique(clusters, return_inverse=True)[1]
-    return NewRows(values, usual, is_known, clusters)
+    unseen = {
+        variable.name: labels
+        for variable, line in zip(table.variables, cells, strict=True)
+        if (labels := _unseen(line, given[variable.name], variable))
+    }
+    return NewRows(values, usual, is_known, clusters, unseen, errors)
 
 
 def _open(
@@ -112,6 +123,15 @@ def _coded(line: Floats, variable: Variable, column: Column) -> Floats:
     return codes[np.nan_to_num(line, nan=-1).astype(np.int64)]
 
 
+def _unseen(line: Floats, coded: Floats, variable: Variable) -> dict[str, int]:
+    lost = line[np.isnan(coded) & ~np.isnan(line)].astype(np.int64)
+    return {
+        label: int(n)
+        for label, n in zip(variable.levels or (), np.bincount(lost), strict=False)
+        if n
+    }
+
+
 def _earlier(timeline: Timeline, lag: int, count: int) -> Ints:
     """The row that lies `lag` before each, or -1."""
     if not lag:
@@ -121,10 +141,12 @@ def _earlier(timeline: Timeline, lag: int, count: int) -> Ints:
     return rows
 
 
-def _usual(context: Context, keys: Keys) -> tuple[dict[str, Floats], Bools]:
+def _usual(context: Context, keys: Keys) -> tuple[dict[str, Floats], dict[str, Floats], Bools]:
     if context.baseline is None:
-        return {}, np.ones(keys.rows, bool)
+        return {}, {}, np.ones(keys.rows, bool)
     units = np.full(keys.rows, -1) if keys.units is None else keys.units
     times = np.full(keys.rows, np.nan) if keys.times is None else keys.times
     usual, is_known = usual_at(context.baseline, keys.labels, units, times, context.step or 1.0)
-    return dict(zip(context.baseline.columns, usual, strict=True)), is_known
+    errors = errors_of(context.baseline, times, is_known, context.step or 1.0)
+    names = context.baseline.columns
+    return dict(zip(names, usual, strict=True)), dict(zip(names, errors, strict=True)), is_known

@@ -52,9 +52,12 @@ def fit_model(
         is_free = not (is_published or is_confounded)
         mechanisms[node] = _refined(straight, sample, is_free)
 
-    noise = lines.residuals(sample.z)
+    z = sample.z
     if sample.usual is not None:
-        noise -= sample.usual / lines.scales[:, None]
+        # The parents carry their part of a node's background, so it leaves all lines alike.
+        z = z.copy()
+        z[found.basis.start[: len(columns)]] -= sample.usual / lines.scales[:, None]
+    noise = lines.residuals(z)
     units = lines.scales.copy()
     for node, mechanism in mechanisms.items():
         if mechanism.is_discrete:

@@ -34,6 +34,9 @@ def sample_of(dataset: Dataset, found: Found, needs_all: bool) -> Sample:
     """Plain numbers in independent rows make do with some of the dataset's sample."""
     basis, moments, values = found.basis, found.moments, dataset.sample.values
     clusters, usual = dataset.clusters, dataset.usual
+    if usual is None and dataset.background:
+        # Slow disturbances alone add nothing on average, but the features are free of them.
+        usual = np.zeros(values.shape)
     is_own = dataset.counted_rows[dataset.group] if dataset.group.any() else None
     rows = slice(None)
     if not needs_all and clusters is None and usual is None and is_own is None:

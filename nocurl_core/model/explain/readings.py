@@ -1,0 +1,190 @@
+"""Judge a column by its equation as learned, and as it would be with doubtful edges reversed.
+
+A reversed edge hands a root's shift to its neighbour's residual. Equivalent graphs fit normal rows
+alike, so the reading in which one column carries most of the surprise is the likeliest.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.data.scales import to_scale
+from nocurl_core.model.explain.batch import Batch
+from nocurl_core.model.explain.evidence import Finding, Noise, frequency, judge, slope
+from nocurl_core.model.features import Values
+from nocurl_core.model.mechanisms import Discrete, Exact, Mechanism
+from nocurl_core.numerics.arrays import Bools, Floats
+
+# The share by which an edge may be wrong once its cause has left its normal running.
+_MISFIT = 0.2
+# Each doubles the readings of a column.
+_MOST_DOUBTS = 4
+# A parent that is blank in more of the rows than this is done without.
+_MOSTLY = 0.5
+# What rounding may add to a formula, in its column's standard deviations.
+_ROUNDING = 0.01
+
+
+class Reading(NamedTuple):
+    """`reversed` are the neighbours whose edges it turns. `weight` is how credible that is."""
+
+    finding: Finding
+    reversed: frozenset[int] = frozenset()
+    weight: float = 1.0
+
+    @property
+    def score(self) -> float:
+        return self.finding.score * self.weight
+
+
+class Reader:
+    """`doubts` has each node's neighbours whose edge could be reversed, most doubtful first."""
+
+    def __init__(self, batch: Batch, doubts: Mapping[int, Mapping[int, float]]) -> None:
+        self._batch, self._doubts = batch, doubts
+        self._correlation = batch.correlation
+
+    def as_learned(self, node: int, hidden: float = 0.0) -> Finding:
+        """`hidden` is what hidden causes are known to have added, in units of the noise."""
+        batch = self._batch
+        mechanism = batch.equations.mechanism(node)
+        if any(batch.filled[parent] < _MOSTLY for parent in mechanism.parents):
+            is_exact = isinstance(mechanism, Exact)
+            return Finding() if is_exact else self._regressed(node, set(mechanism.parents))
+        is_whole = ~np.isnan(batch.values[[node, *mechanism.parents]].sum(axis=0))
+        if not is_whole.any():
+            return self._regressed(node, set())
+        if isinstance(mechanism, Discrete):
+            return self._levels(mechanism, is_whole)
+        errors = batch.equations.background(node, batch.errors) / noise_of(mechanism, batch)
+        doubt = np.hypot(self._doubt(gains_of(mechanism, batch), errors), _MISFIT * hidden)
+        line = np.where(is_whole, residual_of(mechanism, batch) - hidden, np.nan)
+        if isinstance(mechanism, Exact):
+            # With no noise to compare with, only a row that breaks the formula is news.
+            worst = float(line[np.nanargmax(np.abs(line))])
+            return Finding(abs(worst) / batch.noise(node).bar(), "level", worst).tempered(_ROUNDING)
+        finding = judge(line, batch.noise(node), doubt, self._parts(mechanism, batch.values))
+        return finding.tempered(noise_of(mechanism, batch) / batch.scales[node])
+
+    def _levels(self, mechanism: Discrete, is_whole: Bools) -> Finding:
+        batch, node = self._batch, mechanism.node
+        errors = batch.equations.background(node, batch.errors) / noise_of(mechanism, batch)
+        noise, doubt = batch.noise(node), float(self._doubt(gains_of(mechanism, batch), errors)[0])
+        values = {each: batch.values[each, is_whole] for each in (node, *mechanism.parents)}
+        chances, parts, findings = mechanism.chances(values), self._parts(mechanism, values), []
+        tested = list(enumerate(mechanism.column.codes))[len(chances) == 2 :]
+        noise = noise._replace(chance=noise.chance / len(tested))
+        for level, code in tested:
+            is_level, expected = 1.0 * (values[node] == code), chances[level]
+            if len(chances) == 2:
+                expected = expected + batch.equations.background(node, batch.usual)[is_whole]
+            findings.append(frequency(is_level, expected, noise, doubt)._replace(about=level))
+            spread = sqrt(np.mean(expected * (1 - expected)).clip(1 / noise.rows))
+            line = (is_level - expected) / spread
+            findings += [slope(line, p, noise, doubt)._replace(about=c) for c, p in parts.items()]
+        return max(findings, key=lambda finding: finding.score)
+
+    def _parts(self, mechanism: Mechanism, values: Values) -> dict[int, Floats]:
+        """Those that the residual must not follow. A hidden cause in it may move them too."""
+        return {} if mechanism.node in self._batch.confounded else mechanism.parts(values)
+
+    def others(self, node: int) -> Iterator[Reading]:
+        batch, doubts = self._batch, self._doubts.get(node, {})
+        parents = frozenset(batch.equations.parents(node))
+        neighbours = [each for each in doubts if batch.filled[each] >= _MOSTLY][:_MOST_DOUBTS]
+        turns = {
+            frozenset(some)
+            for count in range(len(neighbours))
+            for some in combinations(neighbours, count + 1)
+            if self._correlation is not None
+        }
+        # The column on its own, so that no wrong edge can hide a large shift.
+        turns |= {parents.intersection(doubts)} - {frozenset()}
+        for turned in sorted(turns, key=sorted):
+            moved = [doubts[each] for each in turned]
+            yield Reading(self._regressed(node, set(parents ^ turned)), turned, min(moved))
+
+    def _regressed(self, node: int, causes: set[int]) -> Finding:
+        """By a straight fit of the node to these causes, in the rows that it was learned from."""
+        batch, S = self._batch, self._correlation
+        causes = self._measured(causes) - {node} if S is not None else set()
+        given, noise = batch.own(sorted(causes)), self._loose_noise(node, causes)
+        owners, findings = batch.equations.features.owner[given], []
+        wrong = batch.errors / batch.scales[:, None]
+        for level, own in enumerate(batch.own([node]), start=1):
+            slopes, variance = np.zeros(0), 1.0
+            if S is not None and causes:
+                slopes = np.linalg.lstsq(S[np.ix_(given, given)], S[given, own], rcond=1e-6)[0]
+                variance = 1 - slopes @ S[given, own]
+            spread = sqrt(max(variance, _ROUNDING**2)) * batch.slowness[[node, *causes]].max()
+            line = (batch.z[own] - slopes @ batch.z[given]) / spread
+            gains = {c: float(np.linalg.norm(slopes[owners == c])) / spread for c in causes}
+            errors = (wrong[node] - slopes @ wrong[owners]) / spread
+            parts = {c: slopes[owners == c] @ batch.z[given[owners == c]] for c in causes}
+            finding = judge(line, noise, self._doubt(gains, errors), parts).tempered(spread)
+            is_discrete = batch.equations.mechanism(node).is_discrete
+            findings.append(
+                finding._replace(change="level", about=level) if is_discrete else finding
+            )
+        return max(findings, key=lambda finding: finding.score)
+
+    def _measured(self, causes: set[int]) -> set[int]:
+        """A cause that is mostly blank gives way to its own causes."""
+        batch = self._batch
+        present = np.flatnonzero(batch.filled >= _MOSTLY).tolist()
+        return set(batch.equations.ancestry(causes, ends=present)).intersection(present)
+
+    def _loose_noise(self, node: int, causes: set[int]) -> Noise:
+        """As long-tailed and as slow as the worst of what the residual is made of."""
+        batch = self._batch
+        profile, noise = batch.equations.profile, batch.noise(node)
+        involved = [node, *causes, *batch.equations.parents(node)]
+        z = to_scale(profile.quantiles[node], batch.columns[node].scale)
+        z = (z - np.trapezoid(z, profile.levels)) / batch.scales[node]
+        low, high = np.maximum(noise.reach, batch.reach(z))
+        return noise._replace(
+            kurtosis=max(np.trapezoid(z**4, profile.levels), *profile.kurtosis[involved]) - 3,
+            autocorrelation=profile.autocorrelation[involved].max(),
+            reach=(low, high),
+            rows=min(batch.noise(each).rows for each in involved[: 1 + len(causes)]),
+            terms=len(batch.own(causes)),
+        )
+
+    def _doubt(self, gains: Mapping[int, float], errors: Floats) -> Floats:
+        """How wrong a prediction may be, on the whole and then in each row."""
+        batch, squares = self._batch, np.zeros(1 + self._batch.rows)
+        for cause, gain in gains.items():
+            moves = np.append(batch.moves[cause], batch.far_out[cause]) * batch.slowness[cause]
+            squares += (_MISFIT * gain * moves) ** 2
+        return np.sqrt(squares + float(np.mean(errors**2)))
+
+
+def noise_of(mechanism: Mechanism, batch: Batch) -> float:
+    """The usual size of the residual."""
+    if isinstance(mechanism, Exact):
+        return _ROUNDING * float(batch.equations.profile.deviation[mechanism.node] or 1)
+    return max(mechanism.spread, 1e-6 * float(batch.scales[mechanism.node]))
+
+
+def residual_of(mechanism: Mechanism, batch: Batch) -> Floats:
+    """In units of the noise, less what is usual for the unit and the time."""
+    usual = batch.equations.background(mechanism.node, batch.usual)
+    return (mechanism.residual(batch.values) - usual) / noise_of(mechanism, batch)
+
+
+def gains_of(mechanism: Mechanism, batch: Batch) -> dict[int, float]:
+    """How far a standard deviation of each parent moves the node, in units of its noise."""
+    if isinstance(mechanism, Exact):
+        return dict.fromkeys(mechanism.parents, 0.0)
+    unit = noise_of(mechanism, batch)
+    if isinstance(mechanism, Discrete) and mechanism.is_logistic:
+        unit = 1 / unit
+    features, sizes = mechanism.features, np.abs(mechanism.coefficients).max(axis=0) / unit
+    owner, partner = features.owner[mechanism.terms], features.partner[mechanism.terms]
+    return {
+        parent: float(np.linalg.norm(sizes[(owner == parent) | (partner == parent)]))
+        for parent in mechanism.parents
+    }
