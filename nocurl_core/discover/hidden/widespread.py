@@ -1,6 +1,6 @@
 """Choose how many widespread causes there are: add those that show, drop those that do not pay."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from math import ceil, log
 
 import numpy as np
@@ -15,12 +15,12 @@ from nocurl_core.numerics.arrays import Bools, Floats
 FEWEST_CHILDREN = 4
 # A cause of more columns than this is not tried against the dense graph that it replaces.
 _CLEARLY_MANY = 20
-_MOST_CAUSES = 20
+_MOST_CAUSES, _MOST_AT_ONCE = 30, 10
 # A first guess is taken to be this well correlated with its cause.
 _TRUST = 0.9
 # The search begins with only the edges that explain this share of a node, and then admits weaker
 # ones step by step. Weak edges that came sooner would imitate the cause, and keep it from forming.
-_FIRST_SHARE, _STEP = 0.2, 2.5
+_FIRST_SHARE, _STEP = 0.1, 2.5
 _MOST_STEPS = 7
 
 # Marks the causes of a fit that a measured column accounts for, or that are too faint to claim.
@@ -30,14 +30,19 @@ Doubt = Callable[[Joint], Bools]
 def choose_causes(search: JointSearch, best: Joint, doubt: Doubt) -> Joint:
     """The best fit with any number of causes, from one with fewer."""
     while best.causes < _MOST_CAUSES:
-        for sums in _guesses(search, best):
+        before, most = best, min(_MOST_CAUSES - best.causes, _MOST_AT_ONCE)
+        for sums in signs.guesses(search.problem, search.regress(best), search.unexplained(best), most):
             if search.should_stop(0.5):
                 return best
-            trial = pruned(search, _annealed(search, best, sums), doubt)
-            if trial.causes > best.causes and trial.score < best.score:
+            trial = _annealed(search, before, sums)
+            if trial.score < best.score:
+                trial = pruned(search, trial, doubt)
+            if trial.causes > before.causes and trial.score < best.score:
                 best = trial
-                break
-        else:
+                # Causes of so many columns come out the same from any start.
+                if best.acts_on.sum(axis=1).min() >= _CLEARLY_MANY:
+                    break
+        if best is before:
             break
     return best
 
@@ -47,7 +52,7 @@ def with_count(search: JointSearch, best: Joint, count: int) -> Joint:
     while best.causes > count:
         best = _without(search, best, np.arange(best.causes) == best.acts_on.sum(axis=1).argmin())
     if best.causes < count:
-        components, _ = signs.leading_components(search.unexplained(best), count - best.causes)
+        components, _ = signs.principal_components(search.unexplained(best), count - best.causes)
         best = _annealed(search, best, components)
     return best
 
@@ -67,28 +72,6 @@ def pruned(search: JointSearch, joint: Joint, doubt: Doubt) -> Joint:
             break
         joint = simpler
     return joint
-
-
-def _guesses(search: JointSearch, joint: Joint) -> Iterator[Floats]:
-    """Sets of further causes worth a try, as sums of features; for most tables, none."""
-    problem = search.problem
-    noises = signs.Noises(
-        search.regress(joint), search.completed(joint.causes).start, len(problem.S[0])
-    )
-    concordant = signs.concordant_sums(noises, search.rows)
-    S = search.unexplained(joint)
-    is_open = np.append(search.is_open, np.zeros(joint.causes, bool))
-    if not (len(concordant) or signs.is_left_over(noises, S, is_open, search.rows)):
-        return
-    components, count = signs.leading_components(S, _MOST_CAUSES - joint.causes)
-    if count > len(concordant):
-        yield components[:count]
-    if len(concordant):
-        yield concordant
-    if len(concordant) > 1:
-        yield concordant[:1]
-    if 0 < count <= len(concordant):
-        yield components[:count]
 
 
 def _annealed(search: JointSearch, joint: Joint, sums: Floats) -> Joint:
