@@ -16,6 +16,8 @@ from nocurl_core.numerics.clock import ShouldStop
 
 _ANGLES = np.linspace(-np.pi / 4, np.pi / 4, 91)[:-1]
 _SWEEPS = 4
+# Curves and coarse columns let a false cause gain about a tenth of a penalty for each child.
+_FIRST_CHILDREN, _MARGIN = 12, 0.2
 
 
 class Joint(NamedTuple):
@@ -82,6 +84,13 @@ class JointSearch:
         completed, nodes = self.completed(joint.causes), np.arange(len(joint.graph.order))
         completed.fill(joint.posterior)
         return regress(completed.S, completed.group, completed.start, nodes, nodes, joint.graph)
+
+    def information(self, joint: Joint) -> Floats:
+        """(causes, measured nodes): the variance that a cause gives a child, over its noise's."""
+        fitted, information = self.regress(joint), np.zeros((joint.causes, self.d))
+        at = (fitted.parents >= self.d) & (fitted.children < self.d)
+        information[fitted.parents[at] - self.d, fitted.children[at]] = fitted.ratio[at] - 1
+        return information
 
     def with_causes(self, joint: Joint, added: Posterior) -> Joint:
         """The new causes go below every node that they may act on."""
@@ -168,16 +177,9 @@ class JointSearch:
         )
         found = descend(problem, joint.graph, persistence, self._seed, self.should_stop)
         joint = Joint(found.graph, joint.posterior)
-        # A cause is judged as if its edges cost as much as any, or it would usurp measured hubs.
-        children = joint.acts_on.sum(axis=1)
-        share = np.clip(children / np.count_nonzero(self.is_open), 0, 0.5)
-        absent = -2 * np.log1p(-share) * np.count_nonzero(self.is_open)
-        score = (
-            found.score
-            + np.where(
-                children < 12, discount * children, np.minimum(absent, discount * children)
-            ).sum()
-        )
+        # A cause's first edges pay in full and more, or small causes would usurp measured hubs.
+        first = np.minimum(joint.acts_on.sum(axis=1), _FIRST_CHILDREN)
+        score = found.score + first @ (discount + _MARGIN * penalties.usual)
         return joint._replace(score=score - self.rows * joint.posterior.entropy)
 
     def _discounts(self, joint: Joint) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, Graph, Problem, Rule
 from nocurl_core.discover.descent.search import Outcome
-from nocurl_core.discover.hidden.doubt import is_doubtful
 from nocurl_core.discover.hidden.given import GivenCauses
 from nocurl_core.discover.hidden.joint import Joint, JointSearch
+from nocurl_core.discover.hidden.measured import rule_without, stand_ins
 from nocurl_core.discover.hidden.posterior import Posterior
 from nocurl_core.discover.hidden.widespread import (
     FEWEST_CHILDREN,
@@ -68,7 +68,7 @@ class Widespread(NamedTuple):
         problem = self.problem._replace(S=S, rows=rows)
         search = JointSearch(problem, _is_past(self.dataset), seed, should_stop)
         joint = search.settled(search.searched(search.loosened(self.joint), persistence=0.5))
-        joint = pruned(search, joint, partial(is_doubtful, self.dataset, search))
+        joint = pruned(search, joint)
         return self._replace(problem=problem, joint=joint)
 
     def found_in(self, other: "Widespread") -> Ints:
@@ -88,13 +88,21 @@ def find_widespread(
 ) -> Widespread:
     """`pilot` is a descent on `problem`, which has no curves."""
     joint = Joint(pilot.graph, Posterior.of_none(dataset.basis.size), pilot.score)
-    if looks_for_hidden(params):
-        search = JointSearch(problem, _is_past(dataset), [params.seed, 3], should_stop)
-        _check_room(params, int(search.is_open.sum()), dataset.rows)
-        if search.is_open.sum() >= FEWEST_CHILDREN and not should_stop(0.0):
-            joint = choose_causes(search, joint, partial(is_doubtful, dataset, search))
-        if params.hidden != "auto":
-            joint = with_count(search, joint, params.hidden)
+    if not looks_for_hidden(params):
+        return Widespread(dataset, problem, joint)
+    search_in = partial(
+        JointSearch, is_past=_is_past(dataset), seed=[params.seed, 3], should_stop=should_stop
+    )
+    search = search_in(problem)
+    _check_room(params, int(search.is_open.sum()), dataset.rows)
+    if search.is_open.sum() >= FEWEST_CHILDREN and not should_stop(0.0):
+        joint = choose_causes(search, joint)
+    if params.hidden != "auto":
+        joint = with_count(search, joint, params.hidden)
+    elif joint.causes and (measured := stand_ins(dataset, search, joint)):
+        problem = problem._replace(rule=rule_without(problem.rule, joint, measured))
+        joint = joint.keeping(np.setdiff1d(np.arange(joint.causes), list(measured)))
+        joint = search_in(problem).searched(joint, persistence=1)
     return Widespread(dataset, problem, joint)
 
 

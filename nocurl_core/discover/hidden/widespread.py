@@ -1,6 +1,5 @@
 """Choose how many widespread causes there are: add those that show, drop those that do not pay."""
 
-from collections.abc import Callable
 from math import ceil, log
 
 import numpy as np
@@ -13,6 +12,11 @@ from nocurl_core.numerics.arrays import Bools, Floats
 
 # Three columns are explained as well by edges among them.
 FEWEST_CHILDREN = 4
+# In many rows, any slight misfit is significant. A cause must give its children this much
+# variance for each 1 of their noise.
+_FAINT = 0.05
+# For each node.
+_FEW_EDGES = 1.5
 # A cause of more columns than this is not tried against the dense graph that it replaces.
 _CLEARLY_MANY = 20
 _MOST_CAUSES, _MOST_AT_ONCE = 30, 10
@@ -23,21 +27,25 @@ _TRUST = 0.9
 _FIRST_SHARE, _STEP = 0.1, 2.5
 _MOST_STEPS = 7
 
-# Marks the causes of a fit that a measured column accounts for, or that are too faint to claim.
-Doubt = Callable[[Joint], Bools]
 
-
-def choose_causes(search: JointSearch, best: Joint, doubt: Doubt) -> Joint:
+def choose_causes(search: JointSearch, best: Joint) -> Joint:
     """The best fit with any number of causes, from one with fewer."""
+    pilot = best.graph
     while best.causes < _MOST_CAUSES:
         before, most = best, min(_MOST_CAUSES - best.causes, _MOST_AT_ONCE)
-        for sums in signs.guesses(search.problem, search.regress(best), search.unexplained(best), most):
+        for sums in signs.guesses(
+            search.problem, search.regress(best), search.unexplained(best), most
+        ):
             if search.should_stop(0.5):
                 return best
             trial = _annealed(search, before, sums)
             if trial.score < best.score:
-                trial = pruned(search, trial, doubt)
-            if trial.causes > before.causes and trial.score < best.score:
+                trial = pruned(search, trial)
+            if (
+                trial.causes > before.causes
+                and trial.score < best.score
+                and _simplifies(pilot, trial)
+            ):
                 best = trial
                 # Causes of so many columns come out the same from any start.
                 if best.acts_on.sum(axis=1).min() >= _CLEARLY_MANY:
@@ -57,11 +65,11 @@ def with_count(search: JointSearch, best: Joint, count: int) -> Joint:
     return best
 
 
-def pruned(search: JointSearch, joint: Joint, doubt: Doubt) -> Joint:
+def pruned(search: JointSearch, joint: Joint) -> Joint:
     """Without the causes that are in doubt, or that edges between measured nodes can replace."""
     while joint.causes:
         children = joint.acts_on.sum(axis=1)
-        is_doubtful = (children < FEWEST_CHILDREN) | doubt(joint)
+        is_doubtful = _is_doubtful(search.information(joint))
         if is_doubtful.any():
             joint = _without(search, joint, is_doubtful)
             continue
@@ -72,6 +80,26 @@ def pruned(search: JointSearch, joint: Joint, doubt: Doubt) -> Joint:
             break
         joint = simpler
     return joint
+
+
+def _is_doubtful(information: Floats) -> Bools:
+    """Whether each cause shows in too few columns, or more in one than in all the others."""
+    ranked = -np.sort(-information, axis=1)
+    is_faint = ranked[:, FEWEST_CHILDREN - 1] < _FAINT
+    return np.asarray(is_faint | (ranked[:, 0] > ranked[:, 1:].sum(axis=1)))
+
+
+def _simplifies(pilot: Graph, joint: Joint) -> bool:
+    """Whether the causes halve the edges among their children, or leave few of them.
+
+    Otherwise they only restate a part of a dense graph in fewer numbers.
+    """
+    is_child = np.append(joint.acts_on.any(axis=0), np.zeros(joint.causes, bool))
+    before, after = (
+        np.count_nonzero(is_child[graph.terms] & is_child[graph.children])
+        for graph in (pilot, joint.graph)
+    )
+    return bool(after <= max(before / 2, _FEW_EDGES * is_child.sum()))
 
 
 def _annealed(search: JointSearch, joint: Joint, sums: Floats) -> Joint:

@@ -1,0 +1,69 @@
+"""Prefer a measured explanation: a cause that one column accounts for is that column.
+
+A hub that is read with a little noise, or that acts through a curve, leaves its children related
+as a hidden cause would. Such a cause is not claimed, but the edges that it explained stay out.
+"""
+
+import numpy as np
+
+from nocurl_core.data.dataset import Dataset
+from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, Rule
+from nocurl_core.discover.hidden.joint import Joint, JointSearch
+from nocurl_core.numerics.arrays import Floats
+
+# A column is the cause if it reads it with this ratio of signal to noise, and this much better
+# than the next. Of several equally good readings, none can be called the cause of the others.
+_PRECISE, _AHEAD = 24.0, 1.25
+# The share of a cause that a curve of one column explains beyond a line. Skewed and two-valued
+# causes reach 0.15, since the best guess at them from a noisy effect is curved too.
+_BENT = 0.3
+# A gentler curve must explain this much of what the line leaves, and bend half as much in reverse.
+_MOST_OF_THE_REST = 0.6
+_BINS_PER_DEVIATION, _REACH = 3, 9
+
+
+def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, int]:
+    """The node that accounts for each cause, for those that have one."""
+    nodes = np.flatnonzero(dataset.is_number)
+    features, found = dataset.basis.start[nodes], {}
+    information, S = search.information(joint), search.completed(joint.causes).S[0]
+    z = dataset.z_scores
+    for cause, guess in enumerate(joint.posterior.weights @ z):
+        second, best = np.sort(information[cause])[-2:]
+        if best > max(_PRECISE, _AHEAD * second):
+            found[cause] = int(information[cause].argmax())
+            continue
+        variance = S[len(z) + cause, len(z) + cause]
+        reliability = 1 - joint.posterior.spread[cause, cause] / variance
+        guess = guess / guess.std()
+        rest = 1 - S[len(z) + cause, features] ** 2 / variance
+        bent = np.array([_bend(z[feature], guess) for feature in features]) / reliability
+        for at in np.argsort(-bent)[:3]:
+            least = _MOST_OF_THE_REST * rest[at]
+            if bent[at] > _BENT or (bent[at] > least and _bend(guess, z[features[at]]) > least / 2):
+                found[cause] = int(nodes[at])
+                break
+    return found
+
+
+def _bend(x: Floats, y: Floats) -> float:
+    """The share of y that a curve of x explains beyond a line and beyond chance; both are z-scores."""
+    rest = y - x * (x @ y) / max(x @ x, 1e-12)
+    bins = (np.clip(np.rint(_BINS_PER_DEVIATION * x), -_REACH, _REACH) + _REACH).astype(np.intp)
+    counts = np.bincount(bins)
+    explained = (np.bincount(bins, rest) ** 2 / np.maximum(counts, 1)).sum()
+    return float(explained - 2 * np.count_nonzero(counts) * rest.var()) / len(x)
+
+
+def rule_without(rule: Rule, joint: Joint, stand_ins: dict[int, int]) -> Rule:
+    """Forbid the edges that these causes made needless, but for those at the nodes in their place."""
+    d, graph = joint.measured, joint.graph
+    is_needless = np.zeros((d, d), bool)
+    for cause in stand_ins:
+        is_needless |= np.outer(joint.acts_on[cause], joint.acts_on[cause])
+    hubs = list(stand_ins.values())
+    is_needless[hubs], is_needless[:, hubs] = False, False
+    is_measured = np.maximum(graph.terms, graph.children) < d
+    parents, children = graph.terms[is_measured], graph.children[is_measured]
+    is_needless[parents, children] = is_needless[children, parents] = False
+    return np.where(is_needless & (rule == FREE), np.uint8(FORBIDDEN), rule)
