@@ -13,8 +13,13 @@ from nocurl_core.discover.descent.regression import Regression, regress
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.hidden.given import GivenCauses, moments_given
 from nocurl_core.discover.hidden.loadings import Equations, Hidden
+from nocurl_core.discover.hidden.mixed import Terms
+from nocurl_core.discover.hidden.pairs import Paired, find_pairs
+from nocurl_core.discover.hidden.stage import looks_for_hidden
 from nocurl_core.discover.paper.fit import PaperFit, fit_paper
 from nocurl_core.discover.refined.fit import RESAMPLE_PERSISTENCE, conclude, ready, refine
+from nocurl_core.discover.refined.orient import Orientation
+from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.graph.equivalence import Pair, open_edges
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.numerics.clock import Clock, ShouldStop
@@ -55,9 +60,11 @@ def search_refined(
     scoring, moments, main, score, converged, widespread = refine(
         dataset, rule, made, params, clock
     )
+    with clock.phase("hidden", until=0.99) as should_stop:
+        paired = _with_pairs(scoring, moments, main, made, params, should_stop)
     if isinstance(scoring.dataset, GivenCauses):
         moments = scoring.dataset.measured(scoring.basis)
-    equations = Equations(widespread, scoring.basis, main.graph, moments)
+    equations = Equations(widespread, scoring.basis, paired, moments)
 
     def relearn(moments: Moments, weights: Floats, number: int) -> Structure:
         persistence, seed = RESAMPLE_PERSISTENCE * params.effort, [params.seed, 2, number]
@@ -70,8 +77,12 @@ def search_refined(
         graph = descend(problem, start, persistence, seed, clock.is_over).graph
         # Resampling roughens even Gaussian noise, so shapes count only if the table has some.
         found = conclude(own, moments, graph, made, main.by_shape > 0, clock.is_over, weights)
-        edges = found.graph.edges(*own.basis.owners)
-        return Structure(edges, found.open, widespread.found_in(again).tolist())
+        graph, undecided, pairs = _with_pairs(own, moments, found, made, params, clock.is_over)
+        seen = widespread.found_in(again).tolist()
+        seen += [
+            widespread.joint.causes + paired.pairs.index(p) for p in pairs if p in paired.pairs
+        ]
+        return Structure(graph.edges(*own.basis.owners), undecided, seen)
 
     diagnostics = {
         "score": score,
@@ -83,13 +94,32 @@ def search_refined(
     return Found(
         scoring.basis,
         moments,
-        main.graph,
-        main.open,
+        paired.graph,
+        paired.open,
         diagnostics,
         equations.weigh,
         relearn,
         equations.hidden,
     )
+
+
+def _with_pairs(
+    scoring: Scoring,
+    moments: Moments,
+    found: Orientation,
+    made: Made,
+    params: Params,
+    should_stop: ShouldStop,
+) -> Paired:
+    without = Paired(found.graph, found.open)
+    if params.hidden != "auto" or not looks_for_hidden(params) or params.noise == "equal":
+        return without
+    basis, group = scoring.basis, scoring.dataset.group
+    is_free = np.diff(basis.start)[: len(group)] == 1
+    is_free[[*scoring.formulas, *(node for members in made.sets for node in members)]] = False
+    layout = group, basis.start, *basis.owners, scoring.rule, is_free
+    terms = Terms(moments.S, moments.rows, *layout, scoring.charges.usual)
+    return find_pairs(terms, without, should_stop)
 
 
 def search_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:

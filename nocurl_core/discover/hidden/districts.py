@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nocurl_core.discover.descent.problem import Graph
+from nocurl_core.discover.hidden.posterior import Posterior
 from nocurl_core.graph.equivalence import Pair
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
 from nocurl_core.numerics.cholesky import factor
@@ -38,7 +40,11 @@ def district_of(node: int, pairs: Iterable[Pair]) -> tuple[int, ...]:
 
 
 def fit_district(
-    S: Floats, start: Ints, nodes: Sequence[int], terms: Sequence[Iterable[int]], pairs: Iterable[Pair]
+    S: Floats,
+    start: Ints,
+    nodes: Sequence[int],
+    terms: Sequence[Iterable[int]],
+    pairs: Iterable[Pair],
 ) -> District:
     """`terms` are those of each of `nodes`, none of which has more than one column."""
     columns, ends = [], [0]
@@ -52,6 +58,38 @@ def fit_district(
             is_paired[at] = is_paired[at[::-1]] = True
     places = np.array(columns)
     return District(places, *_fit(S, places, np.array(ends), is_paired))
+
+
+def posterior_of(
+    S: Floats, group: Ints, start: Ints, graph: Graph, pairs: Sequence[Pair]
+) -> Posterior:
+    """That of one cause for each of `pairs`, which together give the noises their covariance."""
+    weights, spread = np.zeros((len(pairs), S.shape[1])), np.eye(len(pairs))
+    for nodes in {district_of(a, pairs) for a, _ in pairs}:
+        terms = [graph.terms_of(node) for node in nodes]
+        fitted = fit_district(S[group[list(nodes)].max()], start, nodes, terms, pairs)
+        own = np.array([at for at, (a, _) in enumerate(pairs) if a in nodes])
+        ends = np.searchsorted(nodes, [pairs[at] for at in own])
+        loadings = _split(fitted.covariance, ends)
+        slopes = np.linalg.solve(fitted.covariance, loadings).T
+        np.add.at(weights, np.ix_(own, fitted.columns), slopes @ fitted.noises)
+        spread[np.ix_(own, own)] -= slopes @ loadings
+    return Posterior(weights, spread)
+
+
+def _split(covariance: Floats, ends: Ints) -> Floats:
+    """(nodes, pairs) loadings that give each pair its covariance, and leave every node some noise.
+
+    The data fix only their products. A lone pair explains the same share of both its nodes.
+    """
+    scale = np.sqrt(covariance.diagonal())
+    correlation = covariance / np.outer(scale, scale)
+    shares = np.linalg.solve(2 * np.eye(len(scale)) - np.abs(correlation), np.ones(len(scale)))
+    (a, b), loadings = ends.T, np.zeros((len(scale), len(ends)))
+    size, tilt = np.sqrt(np.abs(correlation[a, b])), np.sqrt(shares[b] / shares[a])
+    loadings[a, np.arange(len(ends))] = scale[a] * size * tilt
+    loadings[b, np.arange(len(ends))] = scale[b] * np.copysign(size, correlation[a, b]) / tilt
+    return loadings
 
 
 @kernel
@@ -99,7 +137,9 @@ def _fit(S: Floats, columns: Ints, ends: Ints, is_paired: Bools) -> tuple[Floats
 
 
 @kernel
-def _invert_others(omega: Floats, node: int, out: Floats, used: Ints, L: Floats, M: Floats) -> float:
+def _invert_others(
+    omega: Floats, node: int, out: Floats, used: Ints, L: Floats, M: Floats
+) -> float:
     """Invert `omega` without `node`, whose row and column become 0; return its log determinant."""
     m, result = len(omega) - 1, 0.0
     for at in range(m):

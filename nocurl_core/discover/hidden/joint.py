@@ -95,13 +95,11 @@ class JointSearch:
     def with_causes(self, joint: Joint, added: Posterior) -> Joint:
         """The new causes go below every node that they may act on."""
         old, new = joint.causes, len(added.weights)
-        spread = np.zeros((old + new, old + new))
-        spread[:old, :old], spread[old:, old:] = joint.posterior.spread, added.spread
         order = joint.graph.order[joint.graph.order < self.d]
         is_closed = ~self.is_open[order]
         order = np.concatenate([order[is_closed], self.d + np.arange(old + new), order[~is_closed]])
         graph = Graph.of(order, joint.graph.terms, joint.graph.children)
-        return Joint(graph, Posterior(np.vstack([joint.posterior.weights, added.weights]), spread))
+        return Joint(graph, joint.posterior.beside(added))
 
     def loosened(self, joint: Joint) -> Joint:
         """Refit with every cause acting on every node, and rotate so that each acts on few."""

@@ -9,7 +9,9 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.discover.descent.regression import Regression, regress
+from nocurl_core.discover.hidden.districts import posterior_of
 from nocurl_core.discover.hidden.joint import may_have_causes
+from nocurl_core.discover.hidden.pairs import Paired
 from nocurl_core.discover.hidden.posterior import Completed, Posterior
 from nocurl_core.discover.hidden.stage import Widespread
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
@@ -37,61 +39,95 @@ class Hidden(NamedTuple):
 
 
 class Equations:
-    """The equations of `graph` and of its hidden causes, ready for any moments.
+    """The equations of a graph and of its hidden causes, ready for any moments.
 
     Every term of the basis is numbered as a node, so that the causes can follow the last.
     """
 
     def __init__(
-        self, widespread: Widespread, basis: Basis, graph: Graph, moments: Moments
+        self, widespread: Widespread, basis: Basis, found: Paired, moments: Moments
     ) -> None:
-        joint, self._basis = widespread.joint, basis
+        joint, graph = widespread.joint, found.graph
+        self._basis, self._measured, self._pairs = basis, graph, found.pairs
         self._d, self._first = len(graph.order), len(basis.owner)
-        self._group = np.pad(widespread.problem.group, (0, self._first - self._d))
-        self._causes = joint.causes
-        weights = np.pad(
-            joint.posterior.weights, ((0, 0), (0, basis.size - joint.posterior.weights.shape[1]))
+        self._group = np.append(widespread.problem.group, np.zeros(self._first - self._d, np.int64))
+        self._count, self.hidden = joint.causes + len(found.pairs), Hidden.none(basis)
+        if not self._count:
+            return
+        weights, spread = joint.posterior
+        self._posterior = Posterior(
+            np.pad(weights, ((0, 0), (0, basis.size - weights.shape[1]))), spread
         )
-        self._posterior = joint.posterior._replace(weights=weights)
         # Lagged columns that foretell a cause keep doing so.
-        is_foretelling = joint.graph.children >= self._d
-        self._links = np.stack(
-            [
-                np.append(graph.terms, joint.graph.terms[is_foretelling]),
-                np.append(
-                    graph.children, joint.graph.children[is_foretelling] + self._first - self._d
-                ),
-            ]
+        foretold = joint.graph.children >= self._d
+        self._terms = np.append(graph.terms, joint.graph.terms[foretold])
+        self._children = np.append(
+            graph.children, joint.graph.children[foretold] + self._first - self._d
         )
-        self._graph, self.hidden = graph, Hidden.none(basis)
-        if self._causes:
-            self._graph = self._with_loadings(self._children(widespread, moments))
-            self.hidden = self._fit(moments)[1]
+        acts_on = self._chosen_again(widespread, moments)
+        self._with_widespread = self._with_loadings(acts_on)
+        is_paired = np.zeros((len(found.pairs), self._d), bool)
+        for at, pair in enumerate(found.pairs):
+            is_paired[at, list(pair)] = True
+        self._with_all = self._with_loadings(np.vstack([acts_on, is_paired]))
+        self.hidden = self._described(*self._fit(moments))
 
     def weigh(self, moments: Moments) -> Regression:
         """The measured edges given the causes. A node's residual is its own noise alone."""
-        if self._causes:
-            return self._fit(moments)[0]
+        if self._count:
+            return _among_first(self._d, self._fit(moments)[0])
         basis, group = self._basis, self._group[: self._d]
-        return regress(moments.S, group, basis.start, basis.owner, basis.partner, self._graph)
+        return regress(moments.S, group, basis.start, basis.owner, basis.partner, self._measured)
+
+    def _fit(self, moments: Moments) -> tuple[Regression, Posterior, Floats]:
+        """Also returns the posterior, and the variance that it gives each cause."""
+        start, posterior = self._basis.start, self._posterior
+        completed = Completed(moments.S, start, self._group, len(posterior.weights))
+        if len(posterior.weights):
+            posterior = completed.improve(posterior, self._with_widespread, moments.rows[0])
+        if self._pairs:
+            S, size = completed.S, self._basis.size
+            paired = posterior_of(
+                S, self._group, completed.start, self._with_widespread, self._pairs
+            )
+            posterior = _followed_by(
+                posterior, paired.weights[:, :size], paired.weights[:, size:], paired.spread
+            )
+            completed = Completed(moments.S, start, self._group, self._count)
+            completed.fill(posterior)
+        variance = completed.S[0].diagonal()[self._basis.size :]
+        return self._regress(completed, self._with_all), posterior, variance
+
+    def _described(self, fitted: Regression, posterior: Posterior, variance: Floats) -> Hidden:
+        start, causes = self._basis.start, np.arange(self._count)
+        at, loadings = self._is_loading(fitted), np.zeros(posterior.weights.shape)
+        places = fitted.parents[at] - self._first, start[fitted.children[at]]
+        loadings[places], ratio = fitted.coefficients[fitted.begin[:-1][at]], self._ratio(fitted)
+        # Each cause is turned so that it raises the node that it explains best.
+        scale = np.copysign(
+            np.sqrt(variance), loadings[causes, start[ratio.round(6).argmax(axis=1)]]
+        )
+        is_pair = causes >= self._count - len(self._pairs)
+        return Hidden(
+            loadings * scale[:, None], ratio, is_pair, posterior.mixed(np.diag(1 / scale))
+        )
+
+    def _chosen_again(self, widespread: Widespread, moments: Moments) -> Bools:
+        """Each widespread cause's children, since the graph has changed after the pilot."""
+        before, problem = widespread.joint.acts_on, widespread.problem
+        completed = Completed(moments.S, self._basis.start, self._group, len(before))
+        completed.fill(self._posterior)
+        is_open = np.broadcast_to(may_have_causes(problem.rule), before.shape)
+        ratio = self._ratio(self._regress(completed, self._with_loadings(is_open)))
+        least = np.where(before, log(moments.rows[0]), problem.penalties.usual)
+        return np.asarray(problem.rows * np.log(ratio) > least)
 
     def _with_loadings(self, acts_on: Bools) -> Graph:
         causes, children = np.nonzero(acts_on)
-        terms, children = np.hstack([self._links, [self._first + causes, children]])
-        return Graph.of(np.arange(self._first + len(acts_on)), terms, children)
-
-    def _children(self, widespread: Widespread, moments: Moments) -> Bools:
-        """The graph has changed since the causes chose their children, so they choose again."""
-        completed = Completed(moments.S, self._basis.start, self._group, self._causes)
-        completed.fill(self._posterior)
-        before = widespread.joint.acts_on
-        is_open = np.broadcast_to(may_have_causes(widespread.problem.rule), before.shape)
-        ratio = self._ratio(self._regress(completed, self._with_loadings(is_open)))
-        gains = moments.rows[self._group[: self._d]] * np.log(ratio)
-        acts_on: Bools = gains > np.where(
-            before, log(moments.rows[0]), widespread.problem.penalties.usual
+        terms = np.append(self._terms, self._first + causes)
+        return Graph.of(
+            np.arange(self._first + len(acts_on)), terms, np.append(self._children, children)
         )
-        return acts_on
 
     def _regress(self, completed: Completed, graph: Graph) -> Regression:
         causes = np.arange(self._first, len(graph.order))
@@ -109,25 +145,15 @@ class Equations:
         ratio[fitted.parents[at] - self._first, fitted.children[at]] = fitted.ratio[at]
         return ratio
 
-    def _fit(self, moments: Moments) -> tuple[Regression, Hidden]:
-        basis = self._basis
-        completed = Completed(moments.S, basis.start, self._group, self._causes)
-        posterior = completed.improve(self._posterior, self._graph, moments.rows[0])
-        fitted = self._regress(completed, self._graph)
-        at, loadings = self._is_loading(fitted), np.zeros(posterior.weights.shape)
-        places = fitted.parents[at] - self._first, basis.start[fitted.children[at]]
-        loadings[places] = fitted.coefficients[fitted.begin[:-1][at]]
-        ratio = self._ratio(fitted)
-        # Each cause is turned so that it raises the node that it explains best.
-        best = loadings[np.arange(len(ratio)), basis.start[ratio.argmax(axis=1)]]
-        scale = np.copysign(np.sqrt(completed.S[0].diagonal()[basis.size :]), best)
-        hidden = Hidden(
-            loadings * scale[:, None],
-            ratio,
-            np.zeros(len(ratio), bool),
-            posterior.mixed(np.diag(1 / scale)),
-        )
-        return _among_first(self._d, fitted), hidden
+
+def _followed_by(
+    first: Posterior, on_features: Floats, on_first: Floats, spread: Floats
+) -> Posterior:
+    """The posterior of `first`'s causes and of further ones, whose guess also weighs those."""
+    count = len(first.weights)
+    mixing = np.eye(count + len(spread))
+    mixing[count:, :count] = on_first
+    return first.beside(Posterior(on_features, spread)).mixed(mixing)
 
 
 def _among_first(d: int, fitted: Regression) -> Regression:

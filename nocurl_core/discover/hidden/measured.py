@@ -47,7 +47,7 @@ def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, 
 
 
 def _bend(x: Floats, y: Floats) -> float:
-    """The share of y that a curve of x explains beyond a line and beyond chance; both are z-scores."""
+    """The share of y that a curve of x explains beyond a line and chance; both are z-scores."""
     rest = y - x * (x @ y) / max(x @ x, 1e-12)
     bins = (np.clip(np.rint(_BINS_PER_DEVIATION * x), -_REACH, _REACH) + _REACH).astype(np.intp)
     counts = np.bincount(bins)
@@ -56,7 +56,7 @@ def _bend(x: Floats, y: Floats) -> float:
 
 
 def rule_without(rule: Rule, joint: Joint, stand_ins: dict[int, int]) -> Rule:
-    """Forbid the edges that these causes made needless, but for those at the nodes in their place."""
+    """Forbid the edges that these causes made needless, but not those at their stand-ins."""
     d, graph = joint.measured, joint.graph
     is_needless = np.zeros((d, d), bool)
     for cause in stand_ins:

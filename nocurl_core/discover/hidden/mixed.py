@@ -1,6 +1,6 @@
 """A DAG with pairs of nodes whose noises are correlated, and a local search over such graphs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule, respecting
 from nocurl_core.discover.hidden.districts import district_of, fit_district
 from nocurl_core.graph.equivalence import Pair
-from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
 
 Family = frozenset[int]
 # Rounding must not choose between equivalent graphs.
@@ -26,7 +26,11 @@ class Change(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """The fields mean the same as in `Problem`; `penalty` is that of one edge, or of one pair."""
+    """Most fields mean the same as in `Problem`, but `rows` is by group.
+
+    `is_free` marks the nodes whose families may change: of one column, and not made from others.
+    `penalty` is that of one edge, or of one pair.
+    """
 
     S: Floats
     rows: Floats
@@ -35,18 +39,21 @@ class Terms(NamedTuple):
     owner: Ints
     partner: Ints
     rule: Rule
+    is_free: Bools
     penalty: float
 
 
 class MixedGraph:
-    """Only straight edges between nodes of one column are turned; any edge into such a node may go."""
+    """An edge that is added or turned is straight. Scores are remembered by district."""
 
     def __init__(self, terms: Terms, graph: Graph) -> None:
         self.terms, self._order, d = terms, graph.order, len(graph.order)
         self.families = [frozenset(graph.terms_of(node).tolist()) for node in range(d)]
         self.pairs: frozenset[Pair] = frozenset()
-        self._nodes_of = [{a, b} for a, b in zip(terms.owner.tolist(), terms.partner.tolist(), strict=True)]
-        self._is_single = (np.diff(terms.start)[:d] == 1).tolist()
+        self._nodes_of = [
+            {a, b} for a, b in zip(terms.owner.tolist(), terms.partner.tolist(), strict=True)
+        ]
+        self._is_free = terms.is_free.tolist()
         self._scores: dict[object, float] = {}
         self.children: list[set[int]] = [set() for _ in range(d)]
         for node in range(d):
@@ -85,10 +92,14 @@ class MixedGraph:
         # Pairs that form no cycle can always be told as independent causes.
         if b in district or len(both) > _LARGEST_DISTRICT or len(groups) > 1:
             return None
-        if not (self._is_single[a] and self._may_drop(a, b)):
+        if not (self._is_free[a] and self._may_drop(a, b)):
             return None
         none = Change({}, self.pairs)
-        change = self._step(none, {b: self._without(b, a, none)}, self.pairs | {(min(a, b), max(a, b))})
+        change = self._step(
+            none,
+            {a: self.families[a], b: self._without(b, a, none)},
+            self.pairs | {(min(a, b), max(a, b))},
+        )
         near = {a, b} | (self.joined(a) & self.joined(b))
         while better := self._improved(change, near):
             change = better
@@ -111,13 +122,17 @@ class MixedGraph:
                     continue
                 dropped = self._step(change, {child: self._without(child, parent, change)})
                 yield dropped
-                if self._is_single[parent] and rule[parent, child] != FORBIDDEN:
+                if self._is_free[parent] and rule[parent, child] != FORBIDDEN:
                     turned = {parent: self._family(parent, change) | {child}}
                     yield self._thinned(self._step(dropped, turned), (parent, child))
-        for child in sorted(node for node in near if self._is_single[node]):
+        for child in sorted(node for node in near if self._is_free[node]):
             for parent in sorted(near - self.parents(child, change) - {child}):
                 is_paired = (min(parent, child), max(parent, child)) in change.pairs
-                if rule[child, parent] != FORBIDDEN and not is_paired and child not in self.parents(parent, change):
+                if (
+                    rule[child, parent] != FORBIDDEN
+                    and not is_paired
+                    and child not in self.parents(parent, change)
+                ):
                     yield self._step(change, {child: self._family(child, change) | {parent}})
 
     def _thinned(self, change: Change, nodes: Iterable[int]) -> Change:
@@ -129,7 +144,7 @@ class MixedGraph:
         return change
 
     def _may_drop(self, parent: int, child: int) -> bool:
-        return bool(self._is_single[child] and self.terms.rule[child, parent] != REQUIRED)
+        return bool(self._is_free[child] and self.terms.rule[child, parent] != REQUIRED)
 
     def _family(self, node: int, change: Change | None) -> Family:
         return change.families.get(node, self.families[node]) if change else self.families[node]
@@ -144,7 +159,10 @@ class MixedGraph:
         following = Change(change.families | families, pairs or change.pairs)
         nodes = {each for node in families for each in district_of(node, following.pairs)}
         before, after = (
-            sum(self._score(district, each) for district in {district_of(node, each.pairs) for node in nodes})
+            sum(
+                self._score(district, each)
+                for district in {district_of(node, each.pairs) for node in nodes}
+            )
             for each in (change, following)
         )
         return following._replace(gain=change.gain + before - after)
@@ -163,7 +181,9 @@ class MixedGraph:
             self._scores[key] = score + self.terms.penalty * (sum(map(len, families)) + len(pairs))
         return self._scores[key]
 
-    def _loss(self, group: int, nodes, families, pairs: frozenset[Pair]) -> float:
+    def _loss(
+        self, group: int, nodes: Sequence[int], families: Sequence[Family], pairs: frozenset[Pair]
+    ) -> float:
         fitted = fit_district(self.terms.S[group], self.terms.start, nodes, families, pairs)
         return float(self.terms.rows[group] * fitted.log_determinant)
 

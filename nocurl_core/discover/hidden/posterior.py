@@ -33,6 +33,13 @@ class Posterior(NamedTuple):
         """That of `mixing @ causes`."""
         return Posterior(mixing @ self.weights, mixing @ self.spread @ mixing.T)
 
+    def beside(self, other: "Posterior") -> "Posterior":
+        """That of these causes and then those of `other`."""
+        count = len(self.weights)
+        spread = np.pad(self.spread, (0, len(other.weights)))
+        spread[count:, count:] = other.spread
+        return Posterior(np.vstack([self.weights, other.weights]), spread)
+
     def removed_from(self, S: Floats) -> Floats:
         """(groups, features, features) covariances given the causes. More features may follow."""
         if not len(self.weights):

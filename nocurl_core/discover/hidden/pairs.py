@@ -1,0 +1,195 @@
+"""Find hidden causes of two nodes, where a DAG needs a coincidence to imitate them.
+
+To imitate a → x ↔ y ← b, a DAG draws x → y, and then a → y with just the weight that cancels the
+path through x. Real paths cancel too, now and then. So the evidence for a pair is how unlikely so
+close a cancellation is by chance, and it must outweigh the number of places where one could occur.
+"""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from nocurl_core.discover.descent.problem import FREE, Graph
+from nocurl_core.discover.descent.regression import Regression, regress
+from nocurl_core.discover.hidden.joint import may_have_causes
+from nocurl_core.discover.hidden.mixed import Change, MixedGraph, Terms
+from nocurl_core.graph.equivalence import Pair, open_edges
+from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.clock import ShouldStop
+from nocurl_core.numerics.jit import kernel
+
+# Evidence is twice the log of a Bayes factor. For an exact cancellation of an edge that stands z
+# standard errors from 0, that factor is about z times this.
+_SURPRISE = 1.6
+# Times the edges and triangles, the odds against a first pair. One table in 40 gets a false one.
+_ODDS = 0.45
+# A table with one pair likely has more, so each further one starts with this much evidence.
+_FURTHER = 3.0
+# Once pairs are this share of the edges, an arrow that could be one is no longer claimed.
+_RIFE = 0.05
+
+
+class Paired(NamedTuple):
+    """A graph with its (parent, child) edges of `open` direction, and its hidden `pairs`."""
+
+    graph: Graph
+    open: set[Pair]
+    pairs: tuple[Pair, ...] = ()
+
+
+def find_pairs(terms: Terms, found: Paired, should_stop: ShouldStop) -> Paired:
+    """`found` has no pairs yet."""
+    fitted = regress(terms.S, terms.group, terms.start, terms.owner, terms.partner, found.graph)
+    z = np.sqrt(terms.rows[terms.group[fitted.children]] * np.log(np.maximum(fitted.ratio, 1)))
+    hints, triangles = _cancellations(fitted, z)
+    bar = 2 * log(_ODDS * max(len(z) + triangles - 3, 1))
+    suspects = _undone_by_force(terms, fitted)
+    if not suspects and np.maximum(hints[:, 0], 0).sum() + _FURTHER < bar:
+        return found
+    for a, x, y in hints[hints[:, 0] > -2 * _FURTHER, 1:].astype(int).tolist():
+        suspects |= {(a, x), (x, a), (a, y), (y, a), (x, y), (y, x)}
+    is_open = may_have_causes(terms.rule)
+    suspects = {(a, b) for a, b in suspects if is_open[a] and is_open[b]}
+    edges = map(frozenset, zip(fitted.parents.tolist(), fitted.children.tolist(), strict=True))
+    sizes = dict(zip(edges, z.tolist(), strict=True))
+    steps = _greedy(MixedGraph(terms, found.graph), suspects, sizes, should_stop)
+    totals = np.cumsum([evidence + _FURTHER for evidence, _ in steps]) - _FURTHER
+    if not steps or totals.max() < bar:
+        return found
+    mixed = MixedGraph(terms, found.graph)
+    for _, change in steps[: totals.argmax() + 1]:
+        mixed.apply(change)
+    return _oriented(mixed, found)
+
+
+def _greedy(
+    mixed: MixedGraph,
+    suspects: set[Pair],
+    sizes: dict[frozenset[int], float],
+    should_stop: ShouldStop,
+) -> list[tuple[float, Change]]:
+    """Turn suspect edges into pairs, the best founded first, each with its evidence."""
+    steps: list[tuple[float, Change]] = []
+    trials: dict[Pair, tuple[float, Change]] = {}
+    pending = set(suspects)
+    while True:
+        for a, b in sorted(pending):
+            if should_stop(0.5):
+                return steps
+            if a in mixed.parents(b) and (change := mixed.pair_in_place_of(a, b)):
+                trials[a, b] = _evidence(mixed, change, sizes, (a, b)), change
+        best = max(trials, key=lambda edge: round(trials[edge][0], 4), default=None)
+        if best is None or trials[best][0] < -_FURTHER:
+            return steps
+        evidence, change = trials.pop(best)
+        # A trial that was made before other changes counts only once it is made again.
+        if best not in pending:
+            pending = {best}
+            continue
+        touched = {near for node in change.families for near in mixed.joined(node)}
+        mixed.apply(change)
+        steps.append((evidence, change))
+        pending = {edge for edge in suspects if not touched.isdisjoint(edge)}
+        trials = {edge: trial for edge, trial in trials.items() if edge not in pending}
+
+
+def _evidence(
+    mixed: MixedGraph, change: Change, sizes: dict[frozenset[int], float], edge: Pair
+) -> float:
+    """The change's gain, with each edge that it saves worth its surprise instead of its penalty."""
+    before, after = (
+        {
+            frozenset((parent, node))
+            for node in change.families
+            for parent in mixed.parents(node, each)
+        }
+        for each in (None, change)
+    )
+    saved, (_, _, group, *_, penalty) = len(before) - len(after) - 1, mixed.terms
+    if saved <= 0:
+        # A better fit alone may be misfit, unless an experiment has spoken.
+        return change.gain - penalty if group[edge[0]] and not saved else -np.inf
+    weakest = sorted(sizes.get(gone, penalty**0.5) for gone in before - after)[:saved]
+    return change.gain + sum(2 * log(_SURPRISE * max(z, 1)) - penalty for z in weakest)
+
+
+def _oriented(mixed: MixedGraph, before: Paired) -> Paired:
+    """Each pair is a parent of its two nodes, and keeps them from forming a collider elsewhere."""
+    graph, pairs, terms = mixed.graph, tuple(sorted(mixed.pairs)), mixed.terms
+    d, height = len(graph.order), np.argsort(graph.order)
+    edges, old = (each.edges(terms.owner, terms.partner) for each in (graph, before.graph))
+    causes = {(d + at, end) for at, pair in enumerate(pairs) for end in pair}
+    shields = {(a, b) if height[a] < height[b] else (b, a) for a, b in pairs}
+    # Edges at a column that is made from others keep the direction that they were given.
+    known = {edge for edge in (edges & old) - before.open if not terms.is_free[list(edge)].all()}
+    known |= {
+        (a, b) for a, b in edges if terms.rule[a, b] != FREE or terms.group[a] != terms.group[b]
+    }
+    undecided = open_edges(d + len(pairs), edges | causes | shields, known)
+    changed = {node for edge in (edges ^ old) | shields for node in edge}
+    is_open = {
+        edge for edge in edges if edge in (before.open if changed.isdisjoint(edge) else undecided)
+    }
+    if len(pairs) > _RIFE * len(edges):
+        # Only a cause of its tail tells an arrow from a pair.
+        caused = {child for _, child in edges | causes}
+        is_open |= {(a, b) for a, b in edges - known if a not in caused}
+    return Paired(graph, is_open, pairs)
+
+
+def _undone_by_force(terms: Terms, fitted: Regression) -> set[Pair]:
+    """The edges that fit badly once the rows in which their cause was set by force are left out."""
+    edges = set()
+    for at in np.flatnonzero(
+        (terms.group[fitted.parents] > 0) & (terms.group[fitted.children] == 0)
+    ):
+        parent, child = int(fitted.parents[at]), int(fitted.children[at])
+        span = slice(*fitted.begin[np.searchsorted(fitted.children, [child, child + 1])])
+        group, own = terms.group[parent], terms.start[parent]
+        row = terms.S[group, own]
+        left = row[terms.start[child]] - row[fitted.columns[span]] @ fitted.coefficients[span]
+        if terms.rows[group] * left**2 > terms.penalty * row[own] * fitted.residual[child]:
+            edges.add((parent, child))
+    return edges
+
+
+def _cancellations(fitted: Regression, z: Floats) -> tuple[Floats, int]:
+    """Rows of (rough evidence, a, x, y), two for each triangle that ends in y; and their number."""
+    first = np.searchsorted(fitted.children, np.arange(len(fitted.residual) + 1))
+    slopes = np.append(fitted.coefficients, 0)[fitted.begin[:-1]]
+    hints = _triangles(first, fitted.parents, slopes, z, fitted.residual)
+    return hints, len(hints) // 2
+
+
+@kernel
+def _triangles(first: Ints, parents: Ints, slopes: Floats, z: Floats, noise: Floats) -> Floats:
+    hints = np.empty((0, 4))
+    for is_writing in (False, True):
+        count = 0
+        place = np.full(len(noise), -1)
+        for y in range(len(noise)):
+            for edge in range(first[y], first[y + 1]):
+                place[parents[edge]] = edge
+            for from_upper in range(first[y], first[y + 1]):
+                upper = parents[from_upper]
+                for between in range(first[upper], first[upper + 1]):
+                    lower, slope = parents[between], slopes[between]
+                    if place[lower] < first[y]:
+                        continue
+                    # The edge between the two may be open, so it is read in both directions.
+                    back = slope * noise[lower] / (noise[upper] + slope**2 * noise[lower])
+                    for direct, onward, along in (
+                        (place[lower], from_upper, slope),
+                        (from_upper, place[lower], back),
+                    ):
+                        if is_writing:
+                            left = z[direct] * (1 + along * slopes[onward] / slopes[direct])
+                            evidence = 2 * log(_SURPRISE * max(z[direct], 1.0)) - left**2
+                            hints[count, 0] = evidence if evidence > -1e9 else -1e9
+                            hints[count, 1], hints[count, 2] = parents[direct], parents[onward]
+                            hints[count, 3] = y
+                        count += 1
+        if not is_writing:
+            hints = np.empty((count, 4))
+    return hints
