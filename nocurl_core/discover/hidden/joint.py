@@ -141,7 +141,7 @@ class JointSearch:
 
     def unexplained(self, joint: Joint) -> Floats:
         """The covariance of the measured features, given the causes."""
-        return joint.posterior.removed_from(self.problem.S[:1])[0, :, :]
+        return np.asarray(joint.posterior.removed_from(self.problem.S[:1])[0])
 
     def searched(self, joint: Joint, strictness: float = 1.0, persistence: float = 0.0) -> Joint:
         """The best graph near this one, with the posterior fixed.

@@ -48,7 +48,7 @@ def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, 
 
 def _bend(x: Floats, y: Floats) -> float:
     """The share of y that a curve of x explains beyond a line and chance; both are z-scores."""
-    rest = y - x * (x @ y) / max(x @ x, 1e-12)
+    rest = y - x * (x @ y) / (x @ x + 1e-12)
     bins = (np.clip(np.rint(_BINS_PER_DEVIATION * x), -_REACH, _REACH) + _REACH).astype(np.intp)
     counts = np.bincount(bins)
     explained = (np.bincount(bins, rest) ** 2 / np.maximum(counts, 1)).sum()
