@@ -24,7 +24,7 @@ _NEIGHBOURS = 8
 _CELLS_AT_ONCE = 2**15
 # A logarithm also flatters skewed noise a little. So it must explain this much more, over all the
 # skewed columns together; or else leave this much less unexplained, in a column by itself.
-_GAIN_IN_COMPANY, _GAIN_ALONE = 0.1, 0.17
+_GAIN_IN_COMPANY, _GAIN_ALONE = 0.1, 0.3
 
 
 def with_scales(
