@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Annotated, Any
 
+from anyio import to_thread
 from fastapi import APIRouter, Depends, Response
 
 from app import offloaded
@@ -11,6 +12,7 @@ from app.schemas import Adjacency, NodeLink, Order
 from app.service import CurrentService, Id, Owner, Service
 from nocurl_core.formats import FORMATS
 from nocurl_core.result import Result
+from nocurl_core.spec.versions import RESULT_VERSION
 
 router = APIRouter(tags=["results"])
 
@@ -18,8 +20,12 @@ FormatName = StrEnum("FormatName", {name: name for name in FORMATS})  # type: ig
 _OTHER_MEDIA: dict[str, Any] = {format.media_type: {} for format in FORMATS.values()}
 
 
-def _stored_result(job_id: Id, service: CurrentService, owner: Owner) -> bytes:
-    return service.store.jobs.result(owner, job_id)
+async def _stored_result(job_id: Id, service: CurrentService, owner: Owner) -> bytes:
+    """In today's layout, whichever version stored it."""
+    body, version = await to_thread.run_sync(service.store.jobs.result_and_version, owner, job_id)
+    if version == RESULT_VERSION:
+        return body
+    return await service.helpers.show(offloaded.export, body, "json")
 
 
 StoredResult = Annotated[bytes, Depends(_stored_result)]

@@ -30,6 +30,7 @@ def test_a_saved_data_folder_still_works(new_stack, saved):
     for job in (jobs["succeeded"], jobs["running"], jobs["queued"], new):
         edges = stack.result(job["id"])["edges"]
         assert {(e["source"], e["target"]) for e in edges} == {("rain", "wet"), ("hose", "wet")}
+        assert [edge["sign"] for edge in edges] == [1, 1]
 
     old = f"/v1/jobs/{jobs['succeeded']['id']}"
     for view in (*(f"result?format={name}" for name in FORMATS), "drivers?target=wet", "adjacency"):

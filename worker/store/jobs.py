@@ -50,7 +50,7 @@ _STATUSES = select(
     *jobs.c["id", "state", "phase", "fraction", "error", "crashes", "started_at", "finished_at"]
 ).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _BY_KEY = select(jobs).filter_by(owner=bindparam("owner"), idempotency_key=bindparam("key"))
-_GET_RESULT = select(results.c.body).join(jobs).where(_IS_OWNED)
+_GET_RESULT = select(results.c.body, results.c.version).join(jobs).where(_IS_OWNED)
 _COUNT_QUEUED = select(func.count()).where(jobs.c.state == State.QUEUED)
 _ADD = (
     insert(jobs)
@@ -195,11 +195,14 @@ class Jobs:
         return [_record(Job, row) for row in rows], following
 
     def result(self, owner: str, job_id: str) -> bytes:
-        """The result's JSON."""
+        """The result's JSON, as it was stored."""
+        return self.result_and_version(owner, job_id)[0]
+
+    def result_and_version(self, owner: str, job_id: str) -> tuple[bytes, int]:
         with self._database.read() as connection:
-            body: bytes | None = connection.scalar(_GET_RESULT, {"id": job_id, "owner": owner})
-        if body is not None:
-            return body
+            row = connection.execute(_GET_RESULT, {"id": job_id, "owner": owner}).first()
+        if row is not None:
+            return row.body, row.version
         job = self.get(owner, job_id)
         if job.error:
             detail = f"The job failed: {job.error.detail}"
