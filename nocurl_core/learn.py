@@ -117,6 +117,7 @@ def _learn(
         check = None if params.graph is None else check_graph(dataset, rule, params, clock)
         with clock.phase("fit", until=1.0):
             notes = [*table.notes, *arranged.notes, *rules.notes]
+            notes += dataset.background.notes(dataset.basis) if dataset.background else []
             notes += remarks.on_size(dataset.names, dataset.rows)
             result = report(dataset, rules, found, params, notes, clock)
             result.check = check

@@ -1,7 +1,8 @@
 """A result, with the questions that it answers. Each loads its code when it is first asked."""
 
 from html import escape
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
 
 from nocurl_core.spec.result import ResultData
 
@@ -40,6 +41,18 @@ class Result(ResultData):
         from nocurl_core.model.explain import explain
 
         return explain(self, rows, target)
+
+    def lagged_table(
+        self, rows: Any, *, adjusted: bool = False, library: Literal["polars", "pandas"] = "polars"
+    ) -> Any:
+        """`rows` as a dataframe with one column for each node, for tools that take the graph.
+
+        Rows with too short a past are left out. `adjusted` takes what the unit, the cycles and the
+        trend add out of each number, since the graph has no nodes for those.
+        """
+        from nocurl_core.data.context.frame import node_columns
+
+        return import_module(library).DataFrame(node_columns(self, rows, adjusted))
 
     def export(self, format: str) -> str:
         """The text of a file: json, csv, node-link, gml, graphml, dot, dagitty, tetrad or svg."""

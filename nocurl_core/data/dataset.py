@@ -44,7 +44,7 @@ class Dataset:
         self.columns, self.names, self.lags = rows.columns, rows.names, rows.lags
         self.rows, self.sample = survey.rows, survey.sample
         self.background = rows.background
-        self.context, self.row_clusters, self.usual = rows.dependence or (None, None, None)
+        self.context, self.row_clusters, self.usual = rows.dependence
         self.observed = 1 - survey.missing / survey.rows
         self.basis = Basis.spanning(rows.columns, survey.low, survey.high)
         is_surveyed = self.basis.is_like(survey.basis)

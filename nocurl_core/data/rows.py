@@ -9,6 +9,7 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
 from nocurl_core.spec.context import Context
+from nocurl_core.spec.notes import Note
 from nocurl_core.spec.params import Interventions, Params
 from nocurl_core.spec.schema import Column, Kind
 from nocurl_core.tables.table import Chunk, Table, Variable
@@ -57,6 +58,10 @@ class Background(Protocol):
         """Fit the background to the features of `basis`, in order to subtract it."""
         ...
 
+    def notes(self, basis: Basis) -> list[Note]:
+        """On the columns that it explains entirely."""
+        ...
+
     def share(self, basis: Basis) -> float:
         """How many independent rows each row is then worth."""
         ...
@@ -69,7 +74,7 @@ class Dependence(NamedTuple):
     usual: (nodes, rows of the sample), what their units and times add to them, on their scales.
     """
 
-    context: Context
+    context: Context | None = None
     clusters: Ints | None = None
     usual: Floats | None = None
 
@@ -85,7 +90,7 @@ class Rows(NamedTuple):
     forced: Bools
     lags: int = 0
     background: Background | None = None
-    dependence: Dependence | None = None
+    dependence: Dependence = Dependence()
 
     @property
     def names(self) -> list[str]:

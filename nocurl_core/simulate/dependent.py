@@ -16,7 +16,7 @@ _WARM_UP = 100
 
 def _table(inputs: Floats, weights: Floats, rng: Generator, **others: Any) -> Simulated:
     """`inputs` is all that acts on each column besides its parents."""
-    rows = np.linalg.solve((np.eye(len(weights)) - weights).T, inputs.T).T
+    rows = np.linalg.solve((np.eye(len(weights)) - weights).T, inputs.T).T.astype(float)
     return shuffled(rows, weights, rng, **others)
 
 

@@ -129,6 +129,9 @@ def _seconds(series: pl.Series, order: str) -> Floats:
     date = _date_part()
     year_first = (
         date.str.replace(_YEAR_LAST, _SWAP[order])
+        .str.replace(r"^(q\d)[-/ ](\d{4})$", "${2}${1}")
+        .str.replace(r"^(\d{4})[- ]?(q\d)$", "${1}-${2}")
+        .str.replace_many(["q1", "q2", "q3", "q4"], ["1", "4", "7", "10"])
         .str.replace(rf"^{_MONTH} (\d\d?),? (\d{{4}})$", "${3}-${1}-${2}")
         .str.replace(rf"^(\d\d?)[-./ ] ?{_MONTH}[-/ ](\d+)$", "${3}-${2}-${1}")
         .str.replace(rf"^{_MONTH}[-/ ](\d+)$", "${2}-${1}")
@@ -145,7 +148,9 @@ def _seconds(series: pl.Series, order: str) -> Floats:
     )
     # Dates repeat, so each is parsed once.
     dates = parts["date"].unique()
-    days = dates.to_frame().select(year_first.str.to_date("%Y-%m-%d", strict=False)).to_series()
+    monday = pl.first().str.replace(r"-?w(\d\d)$", "w${1}-1").str.to_date("%Gw%V-%u", strict=False)
+    day = year_first.str.to_date("%Y-%m-%d", strict=False).fill_null(monday)
+    days = dates.to_frame().select(day).to_series()
     midnight = pl.col("date").replace_strict(dates, days.dt.epoch("s").cast(float))
     hour, minute, second, half, zone, zone_minute = (
         pl.col("clock").struct[index] for index in range(6)

@@ -4,7 +4,6 @@ A regression on what remains equals one that has them all as further terms (Fris
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -16,8 +15,10 @@ from nocurl_core.data.context.patterns import stacked
 from nocurl_core.data.context.plan import Plan
 from nocurl_core.data.context.projection import Projection, group_means, groups_for
 from nocurl_core.data.context.series import Series
+from nocurl_core.data.context.wording import on_explained
 from nocurl_core.data.rows import Block, Stratum
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.spec.notes import Note
 
 # Rows set by force have another background, and count only where no other row can say.
 _FORCED_WEIGHT = 1e-3
@@ -58,7 +59,11 @@ class Background:
         if plan.levels:
             units = np.unique(timeline.units[self.rows], return_inverse=True)[1]
             levels = group_means(features, units)
-            found.append(Stratum(np.flatnonzero(plan.in_units), units, levels, False))
+            found.append(
+                Stratum(
+                    np.flatnonzero(plan.in_units & (not plan.keeps_levels)), units, levels, False
+                )
+            )
             features -= levels[:, units]
         if plan.in_moments.any():
             times, moments = np.unique(timeline.times[self.rows], return_inverse=True)
@@ -69,6 +74,13 @@ class Background:
                 Projection(groups_for(None, waves[:0], None, ones), waves, ones).remove(levels)
             found.append(Stratum(np.flatnonzero(plan.in_moments), moments, levels, True))
         return [stratum for stratum in found if len(stratum.nodes)]
+
+    def notes(self, basis: Basis) -> list[Note]:
+        features, d = self._fitted(basis)[0], len(self.series.values)
+        is_flat = np.fmax.reduce(features, axis=1) == np.fmin.reduce(features, axis=1)
+        is_gone = np.logical_and.reduceat(is_flat, basis.start[:-1])[:d]
+        nodes = np.flatnonzero(is_gone & ~self.is_fixed & ~basis.is_unused[:d])
+        return on_explained([basis.columns[node].name for node in nodes.tolist()])
 
     def share(self, basis: Basis) -> float:
         return self._fitted(basis)[1]
@@ -83,28 +95,19 @@ class Background:
     def _fit(self, basis: Basis) -> tuple[Floats, float]:
         plan, d = self.plan, len(self.series.values)
         features = basis.expand(self.series.lagged(self.rows, plan.lags))
-        nodes = basis.node_of_column
-        is_blank = np.isnan(features)
-        means, variances = np.zeros((2, len(features)))
-        for at, line in enumerate(features):
-            if len(known := line[~is_blank[at]]):
-                means[at], variances[at] = known.mean(), known.var()
+        is_blank, (means, variances) = np.isnan(features), _moments(features)
         # A product with a fixed column still varies with its other factor.
-        is_fixed = (plan.is_fixed[basis.owner % d] & plan.is_fixed[basis.partner % d])[
-            basis.term_of_feature
-        ]
+        is_fixed = plan.is_fixed[basis.owner % d] & plan.is_fixed[basis.partner % d]
+        is_fixed, nodes = is_fixed[basis.term_of_feature], basis.node_of_column
+        is_told = is_fixed & plan.in_calendar[nodes % d] & (nodes < d)
+        units = self._groups[0].codes
+        levels = group_means(features, units) if plan.keeps_levels else None
         self._guess_blanks(features, is_blank, means, basis, self.rows)
         if plan.fading:
             before = basis.expand(self.series.lagged(self.rows - 1, 0))
             self._guess_blanks(before, np.isnan(before), means, basis, self.rows - 1)
             features -= plan.fading * before
-        is_told = is_fixed & plan.in_calendar[nodes % d] & (nodes < d)
-        told = features[is_told]
-        projection = self._projection(basis, told)
-        coefficients = free_of(projection, features, is_blank)
-        # A column that tells the calendar keeps what it explains, as the cause of it.
-        if len(told):
-            features += coefficients[:, : len(told)] @ projection.regressors[: len(told)]
+        rank = self._project(features, is_blank, is_told, basis)
         is_gone = np.einsum("ij,ij->i", features, features) < _NOTHING * variances * len(self.rows)
         features[is_gone | (is_fixed & ~is_told)] = 0
         inflation, width = 1.0, int(basis.start[d])
@@ -112,12 +115,31 @@ class Background:
             of_units = self._groups[: len(self._groups) - plan.shocks]
             inflation = nickell.unbias(features[: width * (plan.lags + 1)], width, of_units)
         features += means[:, None]
+        if levels is not None:
+            is_back = ~is_fixed | (nodes < d)
+            features[is_back] += (levels - means[:, None])[is_back][:, units]
         features[is_blank] = np.nan
-        # What taking out the units' means costs is part of the plan's inflation, if it has any.
-        rows, units = len(self.rows), self._groups[0].count
-        share = (rows - projection.rank + 1) / rows / inflation
-        share /= max(plan.inflation * (1 - units / rows), 1)
-        return features, max(share, 1 / rows)
+        # The plan's inflation includes what taking out the units' means costs.
+        rows = len(self.rows)
+        inflation *= max(plan.inflation * (1 - self._groups[0].count / rows), 1)
+        return features, max((rows - rank + 1) / inflation, 1) / rows
+
+    def _project(self, features: Floats, is_blank: Bools, is_told: Bools, basis: Basis) -> int:
+        """In place; returns the degrees of freedom used.
+
+        A column that tells the calendar, such as a flag for weekends, keeps what it explains.
+        """
+        plan, timeline, told = self.plan, self.series.timeline, features[is_told]
+        patterns = [] if plan.shocks else plan.patterns
+        in_time = stacked(patterns, timeline.times[self.rows], timeline.pace.step)
+        if len(told):
+            Projection(self._groups, told.copy(), self._weights).remove(in_time)
+        regressors = np.vstack([told, in_time, *self._past(), self._curved_past(basis)])
+        projection = Projection(self._groups, regressors, self._weights)
+        coefficients = free_of(projection, features, is_blank)
+        if len(told):
+            features += coefficients[:, : len(told)] @ projection.regressors[: len(told)]
+        return projection.rank
 
     def _guess_blanks(
         self, features: Floats, is_blank: Bools, means: Floats, basis: Basis, rows: Ints
@@ -134,16 +156,6 @@ class Background:
                 guess /= basis.scale[node]
             np.copyto(features[basis.own(node)], guess, where=is_blank[basis.own(node)])
 
-    def _projection(self, basis: Basis, told: Floats) -> Projection:
-        plan, timeline = self.plan, self.series.timeline
-        patterns = [] if plan.shocks else plan.patterns
-        in_time = stacked(patterns, timeline.times[self.rows], timeline.pace.step)
-        if len(told):
-            Projection(self._groups, told.copy(), self._weights).remove(in_time)
-        regressors = [told, in_time, *self._past, self._curved_past(basis)]
-        return Projection(self._groups, np.vstack(regressors), self._weights)
-
-    @cached_property
     def _past(self) -> list[Floats]:
         plan, series = self.plan, self.series
         lines = (
@@ -164,4 +176,14 @@ class Background:
         if not (plan.depths and 0 < is_curved.sum() < len(self.rows) / _ROWS_PER_CURVED_PAST):
             return np.empty((0, len(self.rows)))
         before = basis.expand(self.series.lagged(self.rows - 1, plan.lags))[is_curved]
-        return np.nan_to_num(before - np.nanmean(before, axis=1, keepdims=True))
+        centred: Floats = before - _moments(before)[0, :, None]
+        return np.nan_to_num(centred)
+
+
+def _moments(features: Floats) -> Floats:
+    """The means and the variances, without blanks. One line at a time, to spare a copy."""
+    found = np.zeros((2, len(features)))
+    for at, line in enumerate(features):
+        if len(known := line[~np.isnan(line)]):
+            found[:, at] = known.mean(), known.var()
+    return found

@@ -1,5 +1,7 @@
 """What is usual for a unit at a time, in a form small enough to keep in a result."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nocurl_core.data.context.patterns import GENTLE_TREND, functions, stacked
@@ -15,6 +17,13 @@ _ERRORS = 32
 
 class Usual:
     """The least-squares levels and patterns of each column that is a number, on its scale."""
+
+    @classmethod
+    def of(cls, series: Series, plan: Plan, has_times: bool) -> "Usual | None":
+        """Only what a new row's own unit and time can tell, and no node does."""
+        patterns = plan.patterns if has_times else []
+        plan = replace(plan, levels=plan.levels and not plan.keeps_levels, patterns=patterns)
+        return cls(series, plan) if plan.levels or plan.patterns else None
 
     def __init__(self, series: Series, plan: Plan) -> None:
         self._series, self._plan = series, plan
@@ -48,10 +57,10 @@ class Usual:
     def as_data(self, labels: list[str]) -> Baseline:
         """Of very many units, those with the most rows keep their levels."""
         sizes = np.bincount(self._series.timeline.units)
-        most = min(_MOST_LEVELS // max(len(self._nodes), 1), np.count_nonzero(sizes))
+        most = min(_MOST_LEVELS // max(len(self._nodes), 1), int(np.count_nonzero(sizes)))
         units = np.sort(np.argsort(-sizes, kind="stable")[: most * self._plan.levels])
         return Baseline(
-            columns=[self._series.basis.columns[node].name for node in self._nodes],
+            columns=[self._series.basis.columns[node].name for node in self._nodes.tolist()],
             patterns=self._patterns,
             coefficients=self._coefficients.tolist(),
             levels={labels[unit]: _rounded(self._levels[:, unit]) for unit in units},

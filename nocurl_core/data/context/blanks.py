@@ -16,7 +16,8 @@ _LONG_UNIT = 50
 def free_of(projection: Projection, lines: Floats, is_blank: Bools) -> Floats:
     """`projection.remove`, with each blank at what its background and the rest of its row expect.
 
-    `lines` holds a first guess at each. Means over different rows would not cancel in an equation, and what was left would make edges.
+    `lines` holds a first guess at each. Means over different rows would not cancel in an equation,
+    and what was left would make edges.
     """
     if not is_blank.any():
         return projection.remove(lines)

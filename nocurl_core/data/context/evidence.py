@@ -30,7 +30,7 @@ class Fit(NamedTuple):
     @property
     def spare(self) -> int:
         """The degrees of freedom that remain."""
-        return self.left.shape[1] - len(self.basis) - sum(each.count for each in self.groups)
+        return len(self.left.T) - len(self.basis) - sum(each.count for each in self.groups)
 
     def given(self, regressors: Floats) -> "Fit":
         return self._with(self._new_in(regressors)[0]) if len(regressors) else self

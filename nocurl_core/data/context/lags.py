@@ -1,5 +1,6 @@
 """Put each row beside the rows before it."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,18 @@ from nocurl_core.data.rows import Block, Rows, block_size
 from nocurl_core.errors import DataError, LimitError
 from nocurl_core.numerics.arrays import Ints
 from nocurl_core.spec.lag_names import lagged_name
+from nocurl_core.spec.params import Params
 from nocurl_core.spec.schema import Column
+
+_TIMED = re.compile(r"\[t(?:-([0-9]{1,4}))?\]")
+
+
+def lags_named(params: Params) -> int:
+    """The lags given. For "auto", the fewest under which the knowledge and the graph make sense."""
+    if params.lags != "auto":
+        return params.lags
+    text = params.model_dump_json(include={"knowledge", "graph"})
+    return max((int(lag or 1) for lag in _TIMED.findall(text)), default=0)
 
 
 def lagged_columns(columns: list[Column], lags: int, most_nodes: int) -> list[Column]:

@@ -33,6 +33,7 @@ class NewRows(NamedTuple):
     is_known: false where the result has levels for units, but none for the row's.
     clusters: each row's unit or run of time; None if the result took rows as independent.
     unseen: for each column that has any, the levels that the result does not know, with their rows.
+    has_past: true where as many rows as there are lags lie directly before it.
     """
 
     values: Floats
@@ -41,6 +42,7 @@ class NewRows(NamedTuple):
     clusters: Ints | None
     unseen: dict[str, dict[str, int]]
     errors: Floats
+    has_past: Bools
 
 
 def read_nodes(
@@ -84,7 +86,7 @@ def read_nodes(
         for variable, line in zip(table.variables, cells, strict=True)
         if (labels := _unseen(line, given[variable.name], variable))
     }
-    return NewRows(values, usual, is_known, clusters, unseen, errors)
+    return NewRows(values, usual, is_known, clusters, unseen, errors, earlier[-1] >= 0)
 
 
 def _open(

@@ -17,18 +17,22 @@ class Plan:
     """Each thing is here only where the rows showed it.
 
     levels, own: each unit has a level, and its own multiple of each of these patterns.
+    keeps_levels: the unit is a node, so the levels are put back to show as its edges.
     shocks: each time has a level, which takes in all of `patterns`.
     depths: the summaries of the rows before the lags, as `memory` has them.
     fading: in place of those in a wide table, the share of the row before that is taken off.
     inflation: by how much the rows still depend on each other after all this.
     in_units, in_moments, in_calendar: the nodes that the unit, the time or a pattern fixes.
+    is_stock: the nodes that their own past and other nodes fix; their past stays out.
     """
 
     in_units: Bools
     in_moments: Bools
     in_calendar: Bools
+    is_stock: Bools
     lags: int = 0
     levels: bool = False
+    keeps_levels: bool = False
     own: list[Pattern] = field(default_factory=list)
     patterns: list[Pattern] = field(default_factory=list)
     shocks: bool = False
@@ -36,10 +40,15 @@ class Plan:
     fading: float = 0.0
     inflation: float = 1.0
 
+    @classmethod
+    def empty(cls, d: int, lags: int = 0) -> "Plan":
+        none = np.zeros(d, bool)
+        return cls(none, none, none, none, lags)
+
     @property
     def allowed_for(self) -> list[Allowance]:
         found: dict[Allowance, bool] = {
-            "unit_levels": self.levels,
+            "unit_levels": self.levels and not self.keeps_levels,
             "unit_patterns": bool(self.own),
             **{pattern.shape: True for pattern in self.patterns},
             "shared_shocks": self.shocks,
@@ -59,7 +68,7 @@ class Plan:
     @property
     def is_recalled(self) -> Bools:
         """The nodes whose past is in the background."""
-        return ~self.is_fixed
+        return ~(self.is_fixed | self.is_stock)
 
     def groups(self, timeline: Timeline, rows: Ints, weights: Floats | None = None) -> list[Groups]:
         weights = np.ones(len(rows)) if weights is None else weights

@@ -1,6 +1,7 @@
 """Choose what to allow for. Each thing is tested beside those that were found before it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from nocurl_core.data.context.patterns import GENTLE_TREND, functions, ladders
 from nocurl_core.data.context.plan import Plan
 from nocurl_core.data.context.projection import Groups
 from nocurl_core.data.context.series import Series
+from nocurl_core.data.context.stocks import stocks
 from nocurl_core.data.context.trial import ROWS_PER_REGRESSOR, Trial
 from nocurl_core.numerics.arrays import Bools, Floats
 from nocurl_core.spec.context import Pattern
@@ -38,13 +40,13 @@ class Planner:
         self._trial = Trial(series, plan)
         self._ladders: list[list[Pattern]] = []
 
-    def find_levels(self, is_named: bool) -> None:
+    def find_levels(self, is_named: bool, is_node: bool) -> None:
         if self._timeline.unit_count < 2:
             return
         rows = self._trial.rows(0)
         fit = self._trial.fit(rows, lags=0)
         if is_named or fit.shows_groups([Groups(self._timeline.units[rows], np.ones(len(rows)))]):
-            self.plan.levels = True
+            self.plan.levels, self.plan.keeps_levels = True, is_node
             self._fix(in_units=is_trait(self._series.values, self._timeline))
 
     def find_patterns(self, in_seconds: bool) -> None:
@@ -67,7 +69,8 @@ class Planner:
         most = min(most, len(trial.past) // (2 * ROWS_PER_REGRESSOR * max(len(trial.lines), 1)))
         if most and trial.is_sequence and len(trial.lines):
             shares = enumerate(self._shares_of_lags(most), 1)
-            self.plan.lags = max((lag for lag, share in shares if share > _LEAST_SHARE), default=0)
+            found = [lag for lag, share in shares if share > _LEAST_SHARE]
+            self.plan.lags = max([self.plan.lags, *found])
 
     def find_memory(self) -> None:
         """Slow disturbances: a finer trend, and summaries of the rows before the lags.
@@ -76,7 +79,7 @@ class Planner:
         out the past would only hide its effects, so the slowest column is held fixed in the tests.
         """
         plan, trial = self.plan, self._trial
-        if not len(trial.lines):
+        if not len(trial.lines) or len(trial.rows(plan.lags + 1)) < ROWS_PER_REGRESSOR:
             return
         likeness = self._likeness()
         held = trial.nodes == trial.nodes[likeness.argmax()]
@@ -86,6 +89,8 @@ class Planner:
             self._climb(self._ladders[:1], held)
         if trial.has_past and not trial.is_wide and (not plan.lags or trial.length > _LONG_UNIT):
             self._deepen(held)
+        if plan.depths:
+            plan.is_stock = stocks(self._series, plan)
         if plan.lags or plan.depths:
             self._prune()
         elif not self._looks_back:
@@ -146,7 +151,7 @@ class Planner:
     def _shows_own(self, pattern: Pattern, is_strict: bool = True) -> bool:
         others = [each for each in self.plan.own if each != pattern]
         rows, fit = self._trial.foreseen(own=others)
-        wider = Plan(*np.zeros((3, 0), bool), levels=True, own=[*others, pattern])
+        wider = replace(self.plan, own=[*others, pattern], shocks=False)
         known = len(fit.groups) - self.plan.shocks
         groups = wider.groups(self._timeline, rows)[known:]
         return fit.shows_groups(groups, _LEAST_OWN * is_strict)
@@ -158,7 +163,7 @@ class Planner:
                 fit, lines, inflation = trial.unbiased(lag)
                 yield fit.strongest(lines, inflation, rarity)[1]
         else:
-            fit = trial.fit(rows := trial.rows(most))
+            fit = trial.fit(rows := trial.rows(most), lags=0)
             for lag in range(1, most + 1):
                 fit, share = fit.strongest(trial.lines[:, rows - lag], rarity=rarity)
                 yield share

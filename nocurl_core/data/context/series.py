@@ -31,7 +31,7 @@ class Series:
             conditions[places[wanted]] = block.conditions[wanted]
             if block.numbers.max(initial=-1) >= last:
                 break
-        if (is_blank := np.isnan(values).all(axis=0)).any():
+        if (is_blank := np.asarray(np.isnan(values).all(axis=0))).any():
             timeline = timeline.keep(~is_blank)
             values, conditions = values[:, ~is_blank], conditions[~is_blank]
         self.timeline, self.values, self.conditions = timeline, values, conditions

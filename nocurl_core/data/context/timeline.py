@@ -53,8 +53,8 @@ class Timeline(NamedTuple):
     def keep(self, is_kept: Bools) -> "Timeline":
         """A row that is left out leaves a gap."""
         steps = np.where(np.append(False, is_kept[:-1]), self.steps, np.inf)
-        parts = self.numbers, self.units, self.times, steps
-        return Timeline(*(part[is_kept] for part in parts), self.pace)  # type: ignore[call-arg]
+        numbers, units, times = self.numbers[is_kept], self.units[is_kept], self.times[is_kept]
+        return Timeline(numbers, units, times, steps[is_kept], self.pace)
 
 
 def lay_out(keys: Keys, pace: Pace | None = None) -> Timeline:

@@ -63,10 +63,12 @@ class Trial:
         """The lines beside the plan, with any `changes` to it, and beside those that are `held`."""
         plan, lines, timeline = replace(self.plan, **changes), self.lines, self.timeline
         held = np.zeros(len(lines), bool) if held is None else held
+        # Lags that would use up the rows would also hide whatever is tested beside them.
+        lags = min(plan.lags, len(rows) // (2 * max(len(lines), 1)))
         given = [
             stacked(plan.patterns, timeline.times[rows], timeline.pace.step),
             lines[held][:, rows],
-            *(lines[:, rows - lag] for lag in range(1, plan.lags + 1)),
+            *(lines[:, rows - lag] for lag in range(1, lags + 1)),
             *(memory.summary(lines, timeline, rows, plan.lags, depth) for depth in plan.depths),
         ]
         now = lines[~held].take(rows, axis=1)

@@ -1,10 +1,17 @@
 """Tell the user what was taken as unit and time, and what followed from it."""
 
-from datetime import timedelta
-
 from nocurl_core.spec.context import Allowance, Context
 from nocurl_core.spec.notes import Note, listing
+from nocurl_core.spec.params import Params
 
+_SECONDS = {
+    "year": 31_556_952,
+    "month": 2_629_746,
+    "day": 86_400,
+    "hour": 3600,
+    "minute": 60,
+    "second": 1,
+}
 _IN_TIME: dict[Allowance, str] = {
     "trend": "a trend",
     "daily": "a daily cycle",
@@ -18,45 +25,58 @@ _IN_TIME: dict[Allowance, str] = {
 }
 
 
-def on_unit(context: Context) -> list[Note]:
+def on_context(context: Context, in_seconds: bool, params: Params, gaps: int) -> list[Note]:
+    chosen = [_on_chosen_lags(context.lags)] if params.lags == "auto" else []
+    return [*_on_unit(context), *_on_time(context, in_seconds, gaps), *chosen]
+
+
+def _on_unit(context: Context) -> list[Note]:
     if not context.unit:
         return []
     found = f"{listing(context.unit)} was taken as the unit, of which there are {context.units:,}. "
     if "unit_levels" in context.allowed_for:
         found += "Each has its own levels, and edges rest on changes within units. "
     if context.constant_in_units:
-        found += f"Edges of {listing(context.constant_in_units)} rest on one row for each unit. "
+        found += (
+            f"Constant within units, so judged on one row a unit, and never drawn as the effect of "
+            f"a column that changes: {listing(context.constant_in_units)}. "
+        )
     if context.lags:
         found += "Lags stay within a unit. "
     message = found + "Set unit to null to pool the rows, or to another column."
     return [Note(code="unit", columns=context.unit, message=message)]
 
 
-def on_time(context: Context, in_seconds: bool, gaps: int) -> list[Note]:
-    if not context.time:
+def _on_time(context: Context, in_seconds: bool, gaps: int) -> list[Note]:
+    allowed = [text for name, text in _IN_TIME.items() if name in context.allowed_for]
+    if not (context.time or allowed):
         return []
-    step = context.step or 1
-    spelled = f"{timedelta(seconds=min(step, 1e13))}".removesuffix(", 0:00:00")
-    message = (
-        f"{listing(context.time)} was taken as the time, with a usual step of "
-        f"{spelled if in_seconds else format(step, 'g')}. "
-    )
-    if allowed := [text for name, text in _IN_TIME.items() if name in context.allowed_for]:
+    message = "The order of the rows was taken as the time. "
+    if context.step:
+        step = _duration(context.step) if in_seconds else f"{context.step:g}"
+        message = f"{listing(context.time)} was taken as the time, with a usual step of {step}. "
+    if allowed:
         message += f"Allowed for, and so not drawn as edges: {'; '.join(allowed)}. "
     if context.lags:
         message += f"Gaps, which no lag reaches across: {gaps:,}. "
-    elif "slow_disturbances" in context.allowed_for:
+        message += "Set time to null to take the rows as they come, and allow for nothing."
+        return [Note(code="time_order", columns=context.time, message=message)]
+    if "slow_disturbances" in context.allowed_for:
         message += "Effects that take a step or more are not shown; lags='auto' looks for them. "
-    order = "in the order given" if context.lags else "as independent"
-    message += f"Set time to null to take the rows {order}."
-    return [
-        Note(code="time_order" if context.lags else "time", columns=context.time, message=message)
-    ]
+    message += "Set time to null to take the rows as independent."
+    return [Note(code="time", columns=context.time, message=message)]
 
 
-def on_chosen_lags(lags: int) -> Note:
-    found = f"looks {lags} back, the farthest" if lags else "takes none, as it found no earlier row"
-    return Note(code="lags", message=f"lags='auto' {found} that says something new of the present.")
+def _duration(seconds: float) -> str:
+    name = next((name for name, length in _SECONDS.items() if seconds > 0.97 * length), "second")
+    count = f"{seconds / _SECONDS[name]:.2g}" if seconds < 1 else f"{seconds / _SECONDS[name]:.1f}"
+    count = count.removesuffix(".0")
+    return f"{count} {name}{'' if count == '1' else 's'}"
+
+
+def _on_chosen_lags(lags: int) -> Note:
+    found = f"chose {lags}: no row further back" if lags else "chose 0: no earlier row"
+    return Note(code="lags", message=f"lags='auto' {found} says something new of the present.")
 
 
 def on_rows(context: Context, unplaced: int, unexplained: int, kept: float) -> list[Note]:

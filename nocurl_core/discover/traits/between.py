@@ -93,7 +93,7 @@ def search_between(
         is_past = basis.node_of_column >= d // (scoring.dataset.lags + 1)
         is_past &= ~np.isin(basis.node_of_column % (d // (scoring.dataset.lags + 1)), stratum.nodes)
         loadings[:, is_past] = sources * weights @ levels[is_past].T / count
-    loadings = np.linalg.solve((np.eye(basis.size) - direct - within).T, loadings.T).T
+    loadings[:] = np.linalg.solve((np.eye(basis.size) - direct - within).T, loadings.T).T
     return Between(
         graph, score, sources, loadings, noise.diagonal() / count / worth[basis.node_of_column]
     )

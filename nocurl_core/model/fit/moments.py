@@ -30,6 +30,7 @@ def moments_of(
         # A thinned sample holds only a share of each cluster's pairs of rows.
         plain = _inflation(noise, None)
         inflation = plain + (inflation - plain) / _share(dataset, sample)
+    inflation = np.maximum(inflation, dataset.least_inflation)
     return MomentData(
         covariance=Array.of(covariance[np.tri(len(covariance), dtype=bool)]),
         nodes=list(bent),
