@@ -109,7 +109,7 @@ def _learn(
             table, arranged = prepare(data, params, limits, clock.on_read)
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)
-            dataset, rule = with_traits(dataset, rules.rule, params, lambda _: clock.is_over())
+            dataset, rule = with_traits(dataset, rules, params, lambda _: clock.is_over())
         if params.method == "paper":
             found = search_published(dataset, rule, params, clock)
         else:

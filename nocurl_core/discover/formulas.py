@@ -55,6 +55,8 @@ def find_formulas(
         return best.node
 
     is_single = dataset.is_number & [column.role != "indicator" for column in dataset.columns]
+    if dataset.background:
+        is_single &= ~np.tile(dataset.background.is_fixed, dataset.lags + 1)
     relations(dataset, np.flatnonzero(is_single), tolerance, take_out)
     return derived, left_out, notes
 

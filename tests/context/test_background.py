@@ -46,7 +46,7 @@ def test_dependent_rows_give_the_true_pairs(kind):
         (dependent.panel(0, units=1500, times=3), 0.15),
         (dependent.economies(0, units=400, times=5), 0),
         (dependent.walks(0), 0.1),
-        (dependent.sluggish(0, d=60, n=220), 0),
+        (dependent.sluggish(0, d=100, n=350), 0),
     ],
     ids=["two rows each", "short with blanks", "own trends", "walks with blanks", "wide"],
 )
@@ -61,7 +61,7 @@ def test_each_thing_can_be_turned_off():
     frame = stores()
     assert not learn_dag(frame).edges
     assert "Set unit to null" in note(learn_dag(frame), "unit").message
-    assert pairs(learn_dag(frame, unit=None)) == joined("price", "sales")
+    assert pairs(learn_dag(frame, unit=None)) == joined(("price", "sales"))
     assert learn_dag(frame, method="paper").context is None
     assert not learn_dag(frame, method="paper", unit="store_id").edges
     walks = pd.DataFrame(fading(2000, 2, 1.0), columns=["a", "b"]).assign(when=HOURS)
@@ -134,12 +134,12 @@ def test_a_slow_cause_of_a_quick_column_keeps_its_edge():
     result = learn_dag(
         pd.DataFrame({"when": HOURS, "offer": offer, "sales": offer + rng.normal(size=2000)})
     )
-    assert pairs(result) == joined("offer", "sales")
+    assert pairs(result) == joined(("offer", "sales"))
 
 
 def test_a_column_that_tells_the_calendar_is_a_cause():
     days, rng = pd.date_range("2022", periods=1000), np.random.default_rng(0)
-    weekend, noise = days.dayofweek >= 5, rng.normal(size=(3, 1000))
+    weekend, noise = days.day_of_week >= 5, rng.normal(size=(3, 1000))
     frame = pd.DataFrame({"date": days, "weekend": weekend, "visits": 2 * weekend + noise[0]})
     frame["sales"] = frame["visits"] + noise[1]
     for lags in (0, 1):
@@ -153,7 +153,7 @@ def test_a_stock_is_not_taken_for_its_flow():
     stock = flow.cumsum()
     frame = pd.DataFrame({"when": HOURS, "flow": flow, "stock": stock, "alarm": stock / 2 + noise})
     result = learn_dag(frame.assign(other=other.cumsum()))
-    assert pairs(result) == joined("flow", "stock") | joined("stock", "alarm")
+    assert pairs(result) == joined(("flow", "stock")) | joined(("stock", "alarm"))
 
 
 def test_a_column_that_repeats_the_row_before_is_named():

@@ -33,12 +33,14 @@ def patients(seed=0, count=300, visits=6, spread=1.0):
 @pytest.mark.parametrize("shape", [{}, {"spread": 8}, {"visits": 2, "count": 600}])
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_trait_has_its_true_edges_and_no_others(seed, shape):
-    result = learn_dag(patients(seed, **shape))
+    frame = patients(seed, **shape)
+    result = learn_dag(frame)
     assert arrows(result) == {("sex", "weight"), ("weight", "pressure")}
-    assert pairs(result) - {frozenset(arrow) for arrow in arrows(result)} == joined("sex", "height")
-    assert edge(result, "sex", "weight").weight == pytest.approx(
-        2 * shape.get("spread", 1), rel=0.25
+    assert pairs(result) - {frozenset(arrow) for arrow in arrows(result)} == joined(
+        ("sex", "height")
     )
+    women, men = frame.groupby("sex")["weight"].mean()
+    assert edge(result, "sex", "weight").weight == pytest.approx(men - women, rel=0.01)
     assert set(result.context.constant_in_units) == {"sex", "height", "town", "income", "age"}
 
 
@@ -71,7 +73,7 @@ def test_knowledge_holds_for_traits():
 
 def test_rows_that_only_repeat_their_unit_count_once():
     frame = patients()[["patient", "sex", "height", "town", "income"]]
-    assert pairs(learn_dag(frame)) == joined("sex", "height")
+    assert pairs(learn_dag(frame)) == joined(("sex", "height"))
 
 
 def test_a_column_that_all_units_share_counts_once_a_time():
@@ -82,5 +84,14 @@ def test_a_column_that_all_units_share_counts_once_a_time():
     frame["sales"] += mood - rain
     frame["price"] += mood + costs
     result = learn_dag(frame)
-    assert pairs(result) == joined("rain", "sales")
+    assert pairs(result) == joined(("rain", "sales"))
     assert edge(result, "rain", "sales").weight == pytest.approx(-1, abs=0.25)
+
+
+def test_traits_sit_beside_formulas_and_one_hot_sets():
+    frame = pd.get_dummies(patients(), columns=["town"])
+    frame["load"] = frame["weight"] + frame["pressure"]
+    result = learn_dag(frame, knowledge={"tiers": [["*"], ["load"]]})
+    assert ("sex", "weight") in arrows(result)
+    assert edge(result, "weight", "load").weight == pytest.approx(1)
+    assert not [pair for pair in pairs(result) if any(name.startswith("town") for name in pair)]

@@ -96,6 +96,7 @@ class Background:
         plan, d = self.plan, len(self.series.values)
         features = basis.expand(self.series.lagged(self.rows, plan.lags))
         is_blank, (means, variances) = np.isnan(features), _moments(features)
+        known = is_blank.size - np.count_nonzero(is_blank)
         # A product with a fixed column still varies with its other factor.
         is_fixed = plan.is_fixed[basis.owner % d] & plan.is_fixed[basis.partner % d]
         is_fixed, nodes = is_fixed[basis.term_of_feature], basis.node_of_column
@@ -107,6 +108,8 @@ class Background:
             before = basis.expand(self.series.lagged(self.rows - 1, 0))
             self._guess_blanks(before, np.isnan(before), means, basis, self.rows - 1)
             features -= plan.fading * before
+        if plan.reach and not plan.lags:
+            is_blank |= self._lacks_its_past(basis)
         rank = self._project(features, is_blank, is_told, basis)
         is_gone = np.einsum("ij,ij->i", features, features) < _NOTHING * variances * len(self.rows)
         features[is_gone | (is_fixed & ~is_told)] = 0
@@ -122,6 +125,8 @@ class Background:
         # The plan's inflation includes what taking out the units' means costs.
         rows = len(self.rows)
         inflation *= max(plan.inflation * (1 - self._groups[0].count / rows), 1)
+        if is_blank.any():
+            inflation *= (known / (~is_blank).sum()) ** 2
         return features, max((rows - rank + 1) / inflation, 1) / rows
 
     def _project(self, features: Floats, is_blank: Bools, is_told: Bools, basis: Basis) -> int:
@@ -155,6 +160,11 @@ class Background:
                 guess = guess * own.scale[column] + own.centre[column] - basis.centre[node]
                 guess /= basis.scale[node]
             np.copyto(features[basis.own(node)], guess, where=is_blank[basis.own(node)])
+
+    def _lacks_its_past(self, basis: Basis) -> Bools:
+        """What is new in a slow column is unknown too if its last value was blank."""
+        is_unknown = np.isnan(self.series.values[:, self.rows - 1]) & self.plan.is_slow[:, None]
+        return is_unknown[basis.node_of_column]
 
     def _past(self) -> list[Floats]:
         plan, series = self.plan, self.series

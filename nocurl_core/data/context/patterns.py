@@ -32,7 +32,9 @@ def functions(pattern: Pattern, times: Floats, step: float) -> Floats:
     if pattern.shape == "weekly":
         phase = days(times, step) / 7
     angles = 2 * np.pi * np.outer(np.arange(1, pattern.detail + 1), phase % 1)
-    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, len(times))
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(
+        2 * pattern.detail, len(times)
+    )
     if pattern.shape == "weekend":
         waves *= days(times, step) % 7 >= 5
     return waves[:, rows]

@@ -23,12 +23,14 @@ class Plan:
     fading: in place of those in a wide table, the share of the row before that is taken off.
     inflation: by how much the rows still depend on each other after all this.
     in_units, in_moments, in_calendar: the nodes that the unit, the time or a pattern fixes.
+    is_slow: the nodes that are mostly their last value.
     is_stock: the nodes that their own past and other nodes fix; their past stays out.
     """
 
     in_units: Bools
     in_moments: Bools
     in_calendar: Bools
+    is_slow: Bools
     is_stock: Bools
     lags: int = 0
     levels: bool = False
@@ -43,7 +45,7 @@ class Plan:
     @classmethod
     def empty(cls, d: int, lags: int = 0) -> "Plan":
         none = np.zeros(d, bool)
-        return cls(none, none, none, none, lags)
+        return cls(none, none, none, none, none, lags)
 
     @property
     def allowed_for(self) -> list[Allowance]:

@@ -25,7 +25,8 @@ _LONG_UNIT = _NICKELL / _LEAST_SHARE**0.5
 # Slow noise in short units passes for their own trends, but with an F below this. Where
 # the past is not used, they may as well stand in for it.
 _LEAST_OWN = 2.0
-_LEAST_FADING = 0.3
+# Correlations with the last value.
+_LEAST_FADING, _SLOW = 0.3, 0.7
 _MOST_AUTO_LAGS = 24
 # A lag too many costs little, so chance may bring one in about one table of so many.
 _SPARE_LAGS = 30
@@ -82,6 +83,7 @@ class Planner:
         if not len(trial.lines) or len(trial.rows(plan.lags + 1)) < ROWS_PER_REGRESSOR:
             return
         likeness = self._likeness()
+        plan.is_slow = np.isin(np.arange(len(plan.is_slow)), trial.nodes[likeness > _SLOW])
         held = trial.nodes == trial.nodes[likeness.argmax()]
         if trial.has_past and trial.is_wide and not plan.lags:
             plan.fading = float(np.median(likeness)) * (np.median(likeness) > _LEAST_FADING)

@@ -18,6 +18,7 @@ from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.refined.penalties import Charges
 from nocurl_core.discover.refined.predict import starting_graph
 from nocurl_core.discover.refined.scoring import Scoring
+from nocurl_core.discover.rules import Rules
 from nocurl_core.discover.traits.between import (
     PERSISTENCE,
     Between,
@@ -32,9 +33,10 @@ from nocurl_core.spec.params import Params
 
 
 def with_traits(
-    dataset: Dataset, rule: Rule, params: Params, should_stop: ShouldStop
+    dataset: Dataset, rules: Rules, params: Params, should_stop: ShouldStop
 ) -> tuple[Dataset, Rule]:
     """Also keeps the other columns from causing those that the unit or the time fixes."""
+    rule = rules.rule
     if dataset.background is None or not dataset.background.is_fixed.any():
         return dataset, rule
     is_fixed = np.tile(dataset.background.is_fixed, dataset.lags + 1)
@@ -59,7 +61,11 @@ def with_traits(
     graph = descend(
         problem, starting_graph(dataset, inner), PERSISTENCE, [params.seed], should_stop
     ).graph
-    restored = WithTraits(scoring, _sparsest(scoring, graph, strata), strata)
+    graph = _sparsest(scoring, graph, strata)
+    # What a trait adds to the inputs of a formula, it must add to the formula too.
+    for each in rules.made.formulas:
+        graph = graph.adding(each.inputs, np.full(len(each.inputs), each.node))
+    restored = WithTraits(scoring, graph, strata)
     for found in restored.between:
         is_allowed[found.graph.children, found.graph.terms] = True
         is_allowed[found.graph.terms, found.graph.children] |= is_fixed[found.graph.children]

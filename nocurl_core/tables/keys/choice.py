@@ -15,6 +15,7 @@ _FEWEST_ROWS = 10
 # Rows that share a place, as a share of all rows, and of those that chance would give.
 _MOST_SHARED, _MOST_OF_CHANCE = 0.02, 0.1
 _FEWEST_BY_CHANCE = 8
+_ON_A_GRID = 0.8
 _MOST_COMBINED = 5
 
 
@@ -107,10 +108,13 @@ def _fit(columns: list[Ints], times: Floats) -> _Fit:
     rows = len(units)
     if rows < _FEWEST_ROWS:
         return _Fit(False, False, False)
-    moments = np.unique(times[is_known], return_inverse=True)[1]
+    different, moments = np.unique(times[is_known], return_inverse=True)
     places = combined([units, moments])
     by_chance = _pairs(units) * _pairs(moments) / (rows * (rows - 1) / 2)
     is_beyond = by_chance >= _FEWEST_BY_CHANCE and _pairs(places) <= _MOST_OF_CHANCE * by_chance
+    if not columns and len(gaps := np.diff(different)):
+        # Measurements do not fall on every step of an even grid, once each.
+        is_beyond = bool((gaps < 1.2 * gaps.min()).mean() > _ON_A_GRID)
     order = np.argsort(units, kind="stable")
     steps = np.diff(moments[order])[np.diff(units[order]) == 0]
     is_sorted = (
