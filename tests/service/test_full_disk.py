@@ -93,3 +93,14 @@ def test_a_deleted_result_gives_its_room_back(tmp_path, is_saved):
     store.jobs.delete(job.id, job.dataset_id)
     assert sum(path.stat().st_size for path in tmp_path.glob("nocurl.db*")) < 500_000
     store.close()
+
+
+def test_a_deleted_result_leaves_nothing_in_the_file(tmp_path):
+    store = Store(Settings(data_dir=tmp_path, database_url=None, blob_url=None))
+    gone, _ = (store.jobs.submit(Submission("", new_dataset(), True, Params())) for _ in range(2))
+    for body in (b"private ", b"staying "):
+        store.tasks.succeed(store.tasks.claim("a", False), body * 3000)
+    store.jobs.delete(gone.id, gone.dataset_id)
+    store.close()
+    stored = (tmp_path / "nocurl.db").read_bytes()
+    assert (b"private" in stored, b"staying" in stored) == (False, True)

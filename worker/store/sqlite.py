@@ -86,17 +86,16 @@ class SQLite(Database):
             self._fill_reserve()
 
     def _shrink(self) -> None:
-        """Give the database's free pages back to the disk, once they are worth it."""
+        """Give the database's free pages back to the disk, and with them what they held."""
         with self.read() as connection:
             free_pages = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
-        if free_pages < _PAGES_A_STEP:
-            return
         step = f"PRAGMA synchronous=NORMAL; PRAGMA incremental_vacuum({_PAGES_A_STEP})"
         for _ in range(0, free_pages, _PAGES_A_STEP):
             with self._turns.take():
                 self._with_reserve_if_full(lambda: self._run(step))
-        with self._turns.take():
-            self._empty_log()
+        if free_pages >= _PAGES_A_STEP:
+            with self._turns.take():
+                self._empty_log()
 
     def _empty_log(self) -> None:
         self._try("PRAGMA wal_checkpoint(TRUNCATE)")
