@@ -21,6 +21,8 @@ _WIDESPREAD = 0.03
 _VISIBLE = 0.03
 # Columns with a yes/no parent in common bend against each other by less.
 _ESSENTIAL_SHARE = 0.02
+# A pair that a line joins needs its curve in the search only if that is most of the relation.
+_DOMINANT = 0.05
 
 
 class Bends(NamedTuple):
@@ -82,7 +84,7 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
             if gain > least:
                 evidence[ends] = np.maximum(evidence[ends], gain)
             outdoes_line = gain > max(least, straight[at], _ESSENTIAL_SHARE * rows)
-            if outdoes_line and not left.joins(target, cause):
+            if outdoes_line and (gain > _DOMINANT * rows or not left.joins(target, cause)):
                 essential.add(cause)
     return Bends(evidence / rows, essential)
 

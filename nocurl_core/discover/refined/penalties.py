@@ -12,6 +12,7 @@ import numpy as np
 
 from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Dataset
+from nocurl_core.data.profile import standard_scores
 from nocurl_core.discover.descent.problem import FORBIDDEN, Penalties, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.numerics.arrays import Floats, Singles
@@ -53,7 +54,7 @@ class Charges(NamedTuple):
         """At these, pure noise gets an edge in about one table of thirty, at any width."""
         pairs = _joinable_pairs(rule)
         edge = _penalty_at(_SCARCE * sqrt(1000 / max(dataset.rows, 1000)), pairs)
-        return cls(dataset, edge, np.zeros(len(rule)), pairs, _coincidence(dataset), sparsity)
+        return cls(dataset, edge, np.zeros(len(rule)), pairs, _coincidence(dataset, edge), sparsity)
 
     @property
     def usual(self) -> float:
@@ -115,7 +116,7 @@ def _penalty_at(density: float, pairs: int) -> float:
     return 2 * log(_ODDS * max(pairs, 10) * sqrt(2 / pi) / density)
 
 
-def _coincidence(dataset: Dataset) -> Singles:
+def _coincidence(dataset: Dataset, edge: float) -> Singles:
     """An edge must gain more than a row or two of far values that meet by chance can give.
 
     One such row adds z₁²·z₂² / n to a pair's gain, and as much to the mean of z₁²·z₂².
@@ -123,10 +124,13 @@ def _coincidence(dataset: Dataset) -> Singles:
     basis, z = dataset.basis, dataset.z_scores
     if max(z.max(), -z.min()) < min(_LONG_TAIL, 0.65 * sqrt(dataset.rows)):
         return np.zeros((0, 0), np.float32)
-    squares = np.square(z)
+    squares, bounded = np.square(z), standard_scores(z.clip(-2, 2))
+    in_bulk = np.square(bounded @ bounded.T) / z.shape[1]
     if basis.is_category.any():
-        squares = np.add.reduceat(squares, basis.start[:-1])
-        squares /= np.diff(basis.start)[:, None]
+        squares = np.add.reduceat(squares, basis.start[:-1]) / np.diff(basis.start)[:, None]
+        for axis in (0, 1):
+            in_bulk = np.maximum.reduceat(in_bulk, basis.start[:-1], axis)
     # Gaussian columns reach a mean of 3 only when they are copies of each other.
-    excess: Singles = np.maximum(squares @ squares.T / squares.shape[1] - 3, 0)
-    return _COINCIDENCE * excess
+    excess = _COINCIDENCE * np.maximum(squares @ squares.T / squares.shape[1] - 3, 0)
+    # Where the bulk of the rows is related too, far values meet for a reason.
+    return np.where(in_bulk > 3 * edge, np.minimum(excess, edge), excess).astype(np.float32)
