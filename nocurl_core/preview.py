@@ -9,14 +9,16 @@ from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.learn import prepare
 from nocurl_core.limits import Limits
 from nocurl_core.spec.params import Params
-from nocurl_core.tables.describe import describe
+from nocurl_core.tables.describe import describe_open
 from nocurl_core.tables.info import Preview
+from nocurl_core.tables.reader import OpenTable
 
 
 def preview(data: Any, params: Params, limits: Limits) -> Preview:
     """A table that cannot be read raises `DataError`. Any later fault becomes the `problem`."""
     condition = params.interventions.column if params.interventions else None
-    found = Preview(**dict(describe(data, params, limits, condition)))
+    whole = OpenTable(data, params, limits, condition, every_column=True)
+    found = Preview(**dict(describe_open(whole)), unit=whole.unit, time=whole.time)
     try:
         with np.errstate(all="ignore"):
             table, (rows, *_) = prepare(data, params, limits)

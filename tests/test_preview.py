@@ -48,6 +48,13 @@ def test_the_problem_is_the_error_that_a_run_raises(table, params):
     assert preview_of(table, **params).problem == str(raised.value)
 
 
+def test_the_unit_and_the_time_are_those_of_a_run(table):
+    store, week = np.divmod(np.arange(400), 16)
+    panel = table.with_columns(store=np.char.add("s", store.astype(str)), week=week)
+    found, context = preview_of(panel), learn_dag(panel).context
+    assert (found.unit, found.time) == (context.unit, context.time) == (["store"], ["week"])
+
+
 def test_a_condition_has_every_label(table):
     found = preview_of(table, interventions={"column": "arm", "targets": {}})
     assert found.columns[-1].levels == ["0", "1"]

@@ -87,7 +87,10 @@ class Params(ReadOptions):
         None, description="The scale on which each of these columns acts."
     )
     sparsity: float = Field(
-        1.0, gt=0, le=1e6, description="Multiplies the penalty for an edge: higher gives fewer edges."
+        1.0,
+        gt=0,
+        le=1e6,
+        description="Multiplies the penalty for an edge: higher gives fewer edges.",
     )
     effort: float = Field(1.0, ge=0, le=1e4, description="Multiplies the search budget.")
     time_limit: float | None = Field(

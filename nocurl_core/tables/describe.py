@@ -22,11 +22,13 @@ from nocurl_core.tables.source import Batch, read_ahead
 _EXAMPLES = 4
 
 
-def describe(
-    data: Any, options: ReadOptions, limits: Limits | None = None, condition: str | None = None
-) -> TableInfo:
+def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> TableInfo:
     """Read the whole table. A bad cell in a column that would be used raises `DataError`."""
-    table = OpenTable(data, options, limits, condition, every_column=True)
+    return describe_open(OpenTable(data, options, limits, every_column=True))
+
+
+def describe_open(table: OpenTable) -> TableInfo:
+    """As `describe`, of a table that was opened with `every_column`."""
     rows = 0
     examples: dict[int, list[float]] = {}
     missing = np.zeros(len(table.names), np.int64)

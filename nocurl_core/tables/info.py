@@ -33,5 +33,7 @@ class TableInfo(BaseModel):
 class Preview(TableInfo):
     """How a job with given parameters would take a table."""
 
+    unit: list[str] = Field(description="The columns that say whose row it is.")
+    time: list[str] = Field(description="The columns that say when.")
     nodes: list[Column] = Field([], description="What each column in use would be taken to be.")
     problem: str | None = Field(None, description="Why the job would fail, if that is known.")

@@ -1,6 +1,7 @@
 """What a user does, in the page and beside it, and the tables that the tests bring."""
 
 import json
+import re
 
 import httpx
 import polars as pl
@@ -35,7 +36,7 @@ def open_result(page, url, table, **params):
 
 def shown_result(page):
     """Wait for a graph, and return its result as the API gives it."""
-    expect(page.locator(".canvas .node").first).to_be_visible()
+    expect(page.locator(".canvas .node:visible").first).to_be_visible()
     return page.request.get(f"{job_address(page)}/result").json()
 
 
@@ -83,7 +84,7 @@ def column(page, name):
 
 
 def node(page, name):
-    return button(page.locator(".canvas"), name)
+    return button(page.locator(".canvas:visible"), name)
 
 
 def pick(scope, label, name):
@@ -96,10 +97,19 @@ def inspector(page):
     return page.get_by_role("complementary", name="Details")
 
 
+def open_tab(page, name):
+    """Open a tab of a result, and return its panel."""
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel", name=name)
+
+
+def number_in(element):
+    return float(re.sub(r"[^-.\d]", "", element.inner_text().replace("−", "-")))
+
+
 def open_edge(page, source, target):
     """Select an edge by way of the table of edges."""
-    page.get_by_role("tab", name="Edges").click()
-    panel = page.get_by_role("tabpanel", name="Edges")
+    panel = open_tab(page, "Edges")
     link(panel, f"{source} → {target}").or_(link(panel, f"{source} — {target}")).click()
     expect(inspector(page).locator(".plot")).to_be_visible()
 

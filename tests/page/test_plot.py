@@ -1,25 +1,35 @@
 """An edge's plot shows points that follow its fit."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.page.steps import csv_of, inspector, open_edge, open_result
 
-# For each point, its height in the plot and that of the fit above or below it.
-HEIGHTS = """(plot) => {
+# For each point, how far along the effect's axis it lies, and how far the fit does there.
+POSITIONS = """(plot) => {
     const fit = plot.querySelector(".fit");
+    const [cause, effect] = plot.querySelector(".level") ? "yx" : "xy";
     const along = Array.from({ length: 401 }, (_, step) =>
         fit.getPointAtLength((fit.getTotalLength() * step) / 400));
     return [...plot.querySelectorAll("circle")].map(({ cx, cy }) => {
-        const gap = (point) => Math.abs(point.x - cx.baseVal.value);
-        return [cy.baseVal.value, along.reduce((a, b) => (gap(a) < gap(b) ? a : b)).y];
+        const dot = { x: cx.baseVal.value, y: cy.baseVal.value };
+        const gap = (point) => Math.abs(point[cause] - dot[cause]);
+        const nearest = along.reduce((a, b) => (gap(a) < gap(b) ? a : b));
+        return [dot[cause], dot[effect], nearest[effect]];
     });
 }"""
+BOXES = "(all) => all.map((text) => text.getBoundingClientRect().toJSON())"
+
+
+def positions(page):
+    return np.array(inspector(page).locator(".plot").evaluate(POSITIONS)).T
 
 
 def share_explained(page):
-    points, fit = np.array(inspector(page).locator(".plot").evaluate(HEIGHTS)).T
+    _, points, fit = positions(page)
     return 1 - np.mean((points - fit) ** 2) / points.var()
 
 
@@ -56,14 +66,62 @@ def test_a_category_as_the_cause(page, service, rng, labels):
     assert share_explained(page) > 0.95
 
 
-def test_a_category_as_the_effect(page, service, rng):
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [(["low", "medium", "high"], "medium"), (["tram", "bus", "car"], "Chance that y")],
+)
+def test_a_category_as_the_effect(page, service, rng, labels, words):
     x, noise = rng.normal(size=(2, 500))
-    labels = np.array(["low", "mid", "high"])[np.digitize(x + noise / 2, [-0.5, 0.5])]
+    labels = np.array(labels)[np.digitize(x + noise / 2, [-0.5, 0.5])]
     open_result(page, service, csv_of({"x": x, "y": labels}), knowledge={"tiers": [["x"], ["y"]]})
     open_edge(page, "x", "y")
-    expect(inspector(page).locator("circle")).to_have_count(500)
-    expect(inspector(page).locator(".plot")).to_contain_text("mid")
-    expect(inspector(page).locator(".mean")).to_have_count(3)
+    expect(inspector(page).locator("figure")).to_contain_text(words)
+    assert share_explained(page) > 0.6
+
+
+def test_one_wild_cell_does_not_part_the_line_from_the_points(page, service, rng):
+    x, other, noise = rng.normal(size=(3, 500))
+    y = x + other + 0.1 * noise
+    x[0], other[100], y[200] = 9999, 9999, 9999
+    table = csv_of({"x": x, "other": other, "y": y})
+    open_result(page, service, table, knowledge={"tiers": [["x", "other"], ["y"]]})
+    open_edge(page, "x", "y")
+    assert share_explained(page) > 0.9
+
+
+def test_a_yes_no_effect_has_one_sign_in_words_colour_points_and_line(page, service, rng):
+    x, other = rng.normal(size=(2, 4000))
+    other += x
+    # Taken alone, "yes" grows rarer with x, though x makes it likelier.
+    y = np.where(x - 2 * other + rng.logistic(size=4000) > 0, "yes", "no")
+    table = csv_of({"x": x, "other": other, "y": y})
+    open_result(page, service, table, knowledge={"tiers": [["x"], ["other"], ["y"]]})
+    open_edge(page, "x", "y")
+    expect(inspector(page)).to_contain_text("raises the chance that y is yes")
+    expect(page.locator(".edge.selected")).to_contain_class("raises")
+    across, points, fit = positions(page)
+    # A screen's y runs downward.
+    assert max(np.corrcoef(across, points)[0, 1], np.corrcoef(across, fit)[0, 1]) < -0.7
+
+
+def test_every_label_on_an_axis_can_be_read(page, service, rng):
+    level, x, noise = rng.integers(0, 12, 900), *rng.normal(size=(2, 900))
+    labels = [f"a region called number {index}" for index in range(12)]
+    y = 1e-4 * (12.345 + (rng.normal(size=12)[level] + x + noise / 3) / 1000)
+    table = csv_of({"region": np.array(labels)[level], "x": 0.00123 + x / 1e6, "y": y})
+    open_result(page, service, table, knowledge={"tiers": [["region", "x"], ["y"]]}, unit=None)
+    plot = inspector(page).locator(".plot")
+    for source in ["x", "region"]:
+        open_edge(page, source, "y")
+        expect(plot).to_have_accessible_name(f"y against {source}")
+        texts = plot.locator("text").all_text_contents()
+        assert len(set(texts)) == len(texts) > 3
+        frame, boxes = plot.bounding_box(), plot.locator("text").evaluate_all(BOXES)
+        assert min(box["left"] for box in boxes) > frame["x"] - 1
+        assert max(box["right"] for box in boxes) < frame["x"] + frame["width"] + 1
+        for a, b in permutations(boxes, 2):
+            assert not (a["left"] <= b["left"] < a["right"] and abs(a["top"] - b["top"]) < 8)
+    assert set(labels) <= set(texts)
 
 
 def test_a_lagged_cause(page, service, rng):

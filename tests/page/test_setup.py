@@ -72,7 +72,61 @@ def test_columns_show_how_they_were_read_and_can_be_changed(page, service, plant
     expect(page.get_by_text("4 of 6 used")).to_be_visible()
     result = learn(page)
     assert result["nodes"] == ["water", "soil", "bed", "height"]
-    assert result["levels"]["bed"] == ["1", "2", "3"]
+    assert result["columns"][2]["kind"] == "category"
+
+
+def test_kinds_are_shown_and_can_be_overruled(page, service):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 400))
+    table = {"paid": (a > 0) * 1, "spend": np.exp(a + b), "visits": rng.poisson(1.2, 400), "b": b}
+    choose_file(page, service, csv_of(table))
+    for name, kind in [("paid", "Yes or no"), ("spend", "Skewed amount"), ("b", "Number")]:
+        expect(page.get_by_label(f"Take {name} as").locator(":checked")).to_have_text(kind)
+    page.get_by_label("Take b as").select_option("Yes or no")
+    expect(page.get_by_role("alert")).to_contain_text("'b' cannot be “Yes or no”")
+    page.get_by_label("Use b").uncheck()
+    page.get_by_label("Take spend as").select_option("Number")
+    page.get_by_label("Take visits as").select_option("Category")
+    _, spend, visits = learn(page)["columns"]
+    assert (spend.get("scale"), visits["kind"]) == (None, "category")
+
+
+@pytest.fixture
+def stores():
+    rng = np.random.default_rng(0)
+    store, day = np.divmod(np.arange(600), 20)
+    price, noise = rng.normal(size=(2, 600))
+    return {
+        "store": [f"store {number}" for number in store],
+        "day": (np.datetime64("2026-01-01") + day).astype(str),
+        "price": price,
+        "sales": 3 * rng.normal(size=30)[store] - price + noise,
+    }
+
+
+def test_the_unit_and_the_time_are_shown_and_can_be_changed(page, service, stores):
+    choose_file(page, service, csv_of(stores))
+    unit, time = (page.get_by_label(label, exact=True) for label in ["Unit", "Time"])
+    expect(unit.locator(":checked")).to_have_text("store (detected)")
+    expect(time.locator(":checked")).to_have_text("day (detected)")
+    expect(column(page, "store")).to_contain_text("whose row")
+    expect(page.get_by_text("2 of 4 used")).to_be_visible()
+    time.select_option("None")
+    context = learn(page)["context"]
+    assert (context["unit"], context["time"]) == (["store"], [])
+
+
+def test_lags_with_a_repeated_time_have_a_way_on(page, service, stores):
+    choose_file(page, service, csv_of(stores))
+    pick(page, "Choose the outcome", "sales")
+    page.get_by_label("Unit", exact=True).select_option("None")
+    page.get_by_label("Delayed effects").select_option("Up to 1 back")
+    expect(page.get_by_role("alert")).to_contain_text("“Unit”")
+    page.get_by_label("Unit", exact=True).select_option("store")
+    result = learn(page)
+    assert "price[t-1]" in result["nodes"]
+    # Yesterday's outcome may still be a cause.
+    assert result["params"]["knowledge"]["tiers"][-1] == ["sales[t]"]
 
 
 def test_a_column_that_the_reader_left_out_can_be_ticked(page, service, plants):

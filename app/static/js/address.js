@@ -17,6 +17,13 @@ export class View extends EventTarget {
     return this.#query().get(name);
   }
 
+  /** The names that start with `prefix`, without it. */
+  names(prefix) {
+    return [...this.#query().keys()]
+      .filter((name) => name.startsWith(prefix))
+      .map((name) => name.slice(prefix.length));
+  }
+
   /** The address with these values changed. Null and "" remove one. */
   href(changes) {
     const query = this.#query();
@@ -44,6 +51,17 @@ export class View extends EventTarget {
   watch(show) {
     this.addEventListener("change", show);
     show();
+  }
+
+  /** Call `show` with what `pick` returns: now, and whenever its JSON has changed. */
+  watchValue(pick, show) {
+    let shown;
+    this.watch(() => {
+      const value = pick();
+      if (JSON.stringify(value) === shown) return;
+      shown = JSON.stringify(value);
+      show(value);
+    });
   }
 
   #query() {

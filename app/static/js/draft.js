@@ -146,7 +146,17 @@ export class Draft extends EventTarget {
 }
 
 function tidy(params) {
-  return { ...params, knowledge: tidied(params.knowledge) };
+  const { columns, exclude, interventions, unit, time } = params;
+  const unused = [exclude, interventions?.column, unit, time].flat();
+  // What a column was taken to be is remembered while it is out of use, but a job would refuse that.
+  const inUse = (values) =>
+    values && pick(values, (name) => !unused.includes(name) && (columns?.includes(name) ?? true));
+  return {
+    ...params,
+    knowledge: tidied(params.knowledge),
+    kinds: inUse(params.kinds),
+    scales: inUse(params.scales),
+  };
 }
 
 function pick(values, keep) {

@@ -68,6 +68,11 @@ export function outcomeOf(knowledge, variables) {
   return variables.find((name) => last[0] === name || last[0] === `${name}[t]`) ?? null;
 }
 
+/** The outcome's name in its tier. With lags only its present comes last: its past may be a cause. */
+export function asOutcome(name, lags) {
+  return lags ? `${name}[t]` : name;
+}
+
 /** As a job gets it: without empty tiers, and null if it says nothing. */
 export function tidied(knowledge) {
   if (!knowledge) return null;

@@ -6,6 +6,7 @@ import { upload } from "./setup/upload.js";
 import { tableList } from "./table-list.js";
 import { busyButton, button, notice } from "./ui/controls.js";
 import { fill, html, refill } from "./ui/dom.js";
+import { acceptDrops, fileChooser } from "./ui/files.js";
 import { icon } from "./ui/icons.js";
 import { READING_LABELS } from "./wording.js";
 
@@ -14,15 +15,10 @@ const WORKBOOK = /\.(xls[xmb]?|ods)$/i;
 export function startScreen({ show, signal }) {
   const zone = html("div.drop");
   const problem = html("div.problem.stack");
-  const chooser = html("input", {
-    type: "file",
-    hidden: true,
-    onchange: () => send(chooser.files[0]),
-  });
+  const chooser = fileChooser(send);
   let transfer = null;
 
   function invite() {
-    chooser.value = "";
     refill(
       zone,
       icon("upload"),
@@ -43,7 +39,6 @@ export function startScreen({ show, signal }) {
   }
 
   async function send(file, options = {}) {
-    if (!file) return;
     transfer?.abort();
     const mine = (transfer = new AbortController());
     const progress = html("progress", { value: 0, "aria-label": "Upload" });
@@ -116,17 +111,4 @@ function worthTrying(file, options, { detail }) {
   const given = Object.keys(READING_LABELS).filter((name) => (options[name] ?? null) !== null);
   const hasSheets = WORKBOOK.test(file.name) && !/^The (file|workbook) /.test(detail);
   return hasSheets ? [...given, "sheet"] : given;
-}
-
-function acceptDrops(screen, send) {
-  screen.addEventListener("dragover", (event) => {
-    event.preventDefault();
-    screen.classList.add("dragging");
-  });
-  screen.addEventListener("dragleave", () => screen.classList.remove("dragging"));
-  screen.addEventListener("drop", (event) => {
-    event.preventDefault();
-    screen.classList.remove("dragging");
-    send(event.dataTransfer.files[0]);
-  });
 }

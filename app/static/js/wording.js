@@ -1,5 +1,8 @@
 // The service words its messages for programs too, and names parameters. The page names its controls.
 
+import { KINDS } from "./kinds.js";
+import { capitalized } from "./ui/format.js";
+
 // A user's text, as Python quotes it. It is never reworded.
 const QUOTED = /((?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"))/;
 const ESCAPES = { n: "\n", r: "\r", t: "\t" };
@@ -26,6 +29,12 @@ const PHRASES = [
   [/leave the column out with exclude/g, "leave the column out"],
   [/\b(or )?exclude (it|the column)\b/gi, "$1untick $2"],
   [/ Set sheet for another\./, ""],
+  [/\blags=\uE000\d+\uE000/g, "“Delayed effects: choose from the data”"],
+  [
+    /(?<=\b[Ss]et (?:unit or )?|, or )(unit|time)(?= to | or )/g,
+    (name) => `“${capitalized(name)}”`,
+  ],
+  [/ to null\b/g, " to “None”"],
   [/\blags=(\d+)/g, "Looking back $1 steps"],
   [/, or raise \w+ \(NOCURL_\w+\)/, ", or ask whoever runs the service to raise the limit"],
   [/\bThe knowledge requires\b/g, "You require"],
@@ -37,16 +46,24 @@ const PHRASES = [
   [SETTING, (phrase) => phrase.replace(new RegExp(READING_NAME, "g"), labelled)],
   [/\b(?:header_row|date_order)\b/g, labelled],
   [/\btime_limit\b/g, "Time limit"],
-  [/^(?:knowledge|interventions|graph): /, ""],
+  [/^(?:knowledge|interventions|graph|kinds|scales): /, ""],
 ];
 
 function labelled(name) {
   return `“${READING_LABELS[name]}”`;
 }
 
+/** The service quotes a kind of column as it does a user's text. */
+function withKindsNamed(message) {
+  if (!message.startsWith("kinds: ")) return message;
+  return message.replace(/(?<=cannot be |Use |' or )'(\w+)'/g, (quoted, kind) =>
+    Object.hasOwn(KINDS, kind) ? `“${KINDS[kind]}”` : quoted,
+  );
+}
+
 export function plainly(message) {
   // Each quotation waits aside as a mark, so that a phrase can reach across it.
-  const parts = message.split(QUOTED);
+  const parts = withKindsNamed(message).split(QUOTED);
   const marked = parts.map((part, index) => (index % 2 ? `\uE000${index}\uE000` : part)).join("");
   return PHRASES.reduce((text, [phrase, words]) => text.replace(phrase, words), marked)
     .replace(/^[a-z]/, (letter) => letter.toUpperCase())

@@ -1,5 +1,6 @@
 // Questions about a result's graph. Names are keys of Maps only, so any name is safe.
 
+import { signClass } from "../ui/format.js";
 import { shortLabels } from "./labels.js";
 
 // Past this many variables and edges, a picture of the whole is too small to read.
@@ -21,6 +22,21 @@ export class Graph {
       hidden: new Map(hidden.map((cause) => [cause.name, cause])),
       labels: shortLabels(names),
     });
+  }
+
+  /** A graph of edges in any order, labelled as `like` is. Those that close a cycle are left out. */
+  static sorted(names, edges, like) {
+    const into = Map.groupBy(edges, (edge) => edge.target);
+    const [entered, place] = [new Set(), new Map()];
+    const visit = (name) => {
+      if (entered.has(name)) return;
+      entered.add(name);
+      for (const { source } of into.get(name) ?? []) visit(source);
+      place.set(name, place.size);
+    };
+    names.forEach(visit);
+    const forward = edges.filter(({ source, target }) => place.get(source) < place.get(target));
+    return new Graph([...place.keys()], forward, like);
   }
 
   constructor(order, edges, { hidden, labels }) {
@@ -64,6 +80,27 @@ export class Graph {
     );
   }
 
+  /** The given variables, and the edges between them. */
+  among(names) {
+    const kept = new Set(names);
+    return this.only(
+      names,
+      this.edges.filter(({ source, target }) => kept.has(source) && kept.has(target)),
+    );
+  }
+
+  /** The edge from one variable to another, if there is one. */
+  between(source, target) {
+    return this.outOf(source).find((edge) => edge.target === target);
+  }
+
+  /** The given variables, and all that they act on. */
+  downstream(names) {
+    const reached = new Set(names);
+    for (const name of reached) for (const { target } of this.outOf(name)) reached.add(target);
+    return [...reached];
+  }
+
   /** The given variables, and the causes and effects within `steps` edges of them. */
   around(names, steps) {
     const edges = [];
@@ -86,9 +123,8 @@ export class Graph {
 }
 
 /** The class of an edge's colour: "varies" is for a category, or a curve that goes both ways. */
-export function signOf({ sign, isHidden }) {
-  if (isHidden) return "unmeasured";
-  return sign ? (sign < 0 ? "lowers" : "raises") : "varies";
+export function signOf({ sign, isHidden, isUnfitted }) {
+  return isHidden ? "unmeasured" : isUnfitted ? "unfitted" : signClass(sign);
 }
 
 export function arrowOf(edge) {

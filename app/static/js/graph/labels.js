@@ -13,9 +13,9 @@ export function textWidth(text) {
 }
 
 /** A map from each name to its label. */
-export function shortLabels(names) {
+export function shortLabels(names, widest = WIDEST) {
   const labels = new Map();
-  for (const [label, alike] of Map.groupBy(names, cutInTheMiddle)) {
+  for (const [label, alike] of Map.groupBy(names, (name) => cutInTheMiddle(name, widest))) {
     for (const name of alike) labels.set(name, alike.length > 1 ? cutAround(name, alike) : label);
   }
   const sharers = Map.groupBy(names, (name) => labels.get(name));
@@ -25,10 +25,10 @@ export function shortLabels(names) {
 }
 
 /** Names most often differ at an end. */
-function cutInTheMiddle(name) {
+function cutInTheMiddle(name, widest) {
   const letters = [...name];
   let label = name;
-  for (let half = Math.min(30, letters.length >> 1); textWidth(label) > WIDEST; half--) {
+  for (let half = Math.min(30, letters.length >> 1); textWidth(label) > widest; half--) {
     label = `${letters.slice(0, half).join("")}…${letters.slice(letters.length - half).join("")}`;
   }
   return label;

@@ -6,7 +6,7 @@ import { edgeShape } from "./shapes.js";
 
 const PLAIN = { source: "cause", target: "effect", sign: 1, strength: 0.45, oriented: true };
 
-export function legend({ measuredEdges: edges, hidden }) {
+export function legend({ measuredEdges: edges, hidden }, findings = []) {
   const entry = (label, changes, kind) =>
     html(
       "li",
@@ -32,6 +32,11 @@ export function legend({ measuredEdges: edges, hidden }) {
     edges.some((edge) => signOf(edge) === "varies") && entry("Mixed", { sign: 0 }),
     hidden.size > 0 && entry("Hidden cause", { isHidden: true, strength: 0.05 }),
     entry("Direction open", { oriented: false }, "neutral"),
+    findings.map(([label, tag]) => {
+      const item = entry(label, {});
+      item.querySelector(".edge").dataset.tag = tag;
+      return item;
+    }),
     entry("Stronger", { strength: 1 }, "neutral"),
     edges[0]?.confidence !== undefined && entry("Less confident", { confidence: 0.1 }, "neutral"),
   );

@@ -1,23 +1,24 @@
 // The inspector for an edge: its data and fit, its figures, and the ways to overrule it.
 
+import { get } from "../api.js";
 import { signOf } from "../graph/graph.js";
 import { overruled, without } from "../knowledge.js";
 import { isPast, ruleName, rulesIn, setRules } from "../result/corrections.js";
 import { button, facts, notice, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
-import { interval, number, percent, signed, whole } from "../ui/format.js";
+import { interval, number, percent, signed } from "../ui/format.js";
 import { loading } from "../ui/loading.js";
 import { edgeName } from "./edge-list.js";
-import { loadEvidence } from "./evidence.js";
-import { scatterPlot } from "./plot.js";
+import { edgePlot } from "./plot.js";
 
 export function edgeDetails(context, edge) {
-  const levels = new Map(Object.entries(context.result.levels ?? {}));
+  const { job, result, columns, signal } = context;
+  const { source, target } = edge;
   return [
     html(
       "header",
       html("h2", edgeName(edge)),
-      html("p.hint", !edge.oriented && "If it runs this way: ", meaning(edge, levels)),
+      html("p.hint", !edge.oriented && "If it runs this way: ", meaning(edge, columns)),
     ),
     !edge.oriented &&
       notice(
@@ -25,8 +26,13 @@ export function edgeDetails(context, edge) {
         "The data fits the reverse direction equally well. If you know which is right, say so below.",
       ),
     loading(
-      () => loadEvidence(context, edge, levels),
-      (evidence) => figure(edge, evidence),
+      () => get(`jobs/${job.id}/plot`, { source, target }, { signal }),
+      (plot) =>
+        html(
+          "figure",
+          edgePlot(plot, signOf(edge), columns.get(target)),
+          html("figcaption.hint", plot.caption),
+        ),
     ),
     facts([
       edge.weight !== null && ["Weight", signed(edge.weight)],
@@ -40,38 +46,44 @@ export function edgeDetails(context, edge) {
       ],
       edge.imposed && ["Origin", "Required by you"],
     ]),
-    overrule(context, edge),
+    !result.check && overrule(context, edge),
   ];
 }
 
-function meaning({ source, target, weight, slope }, levels) {
-  const [from, to] = [levels.get(source), levels.get(target)];
-  if (weight === null) {
-    const shape = slope === undefined ? " in a way that differs by level." : " along a curve.";
-    return [variable(source), " acts on ", variable(target), shape];
+function meaning({ source, target, weight, slope, sign, formula, interacts_with }, columns) {
+  const [from, to] = [source, target].map((name) => columns.get(name));
+  const verb = sign < 0 ? " lowers " : " raises ";
+  const isChance = to.levels?.length === 2;
+  const effect = isChance
+    ? ["the chance that ", variable(target), ` is ${to.levels[1]}`]
+    : variable(target);
+  if (formula) return [variable(target), " is computed from ", variable(source), "."];
+  if (interacts_with) {
+    return [
+      "What ",
+      variable(source),
+      " does to ",
+      effect,
+      ` depends on ${interacts_with.join(" and ")}.`,
+    ];
   }
+  if (weight === null) {
+    if (sign) return ["More ", variable(source), verb, effect, ", along a curve."];
+    const shape = slope === undefined ? "in a way that differs by level" : "with no one direction";
+    return [variable(source), " acts on ", variable(target), `, ${shape}.`];
+  }
+  // Two levels that are numbers keep their own unit.
+  const isSwitch =
+    from.levels?.length === 2 && (!from.values || from.values[1] - from.values[0] === 1);
+  const step = from.levels && !from.values ? "One level" : "One unit";
   return [
-    from
-      ? [variable(source), ` being ${from[1]} rather than ${from[0]}`]
-      : ["One unit more of ", variable(source)],
-    weight < 0 ? " lowers " : " raises ",
-    to ? ["the chance that ", variable(target), ` is ${to[1]}`] : variable(target),
-    ` by ${number(Math.abs(weight))}.`,
+    isSwitch
+      ? [variable(source), ` being ${from.levels[1]} rather than ${from.levels[0]}`]
+      : [`${step} more of `, variable(source)],
+    verb,
+    effect,
+    ` by ${number(Math.abs(weight))}, with its other causes held fixed.`,
   ];
-}
-
-function figure(edge, evidence) {
-  if (!evidence.points.length)
-    return notice("info", "The sampled rows hold no complete pair to plot.");
-  const { element, outside } = scatterPlot(evidence, signOf(edge));
-  const caption = [
-    `${whole(evidence.points.length)} rows`,
-    evidence.fit && " and the fit",
-    evidence.means.length > 0 && ", with each level's mean",
-    evidence.adjusted && ", other causes held fixed",
-    outside > 0 ? `. Off the scale: ${outside}.` : ".",
-  ];
-  return html("figure", element, html("figcaption.hint", caption));
 }
 
 function overrule({ result, draft, signal }, edge) {

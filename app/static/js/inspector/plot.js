@@ -1,131 +1,105 @@
-// A scatter plot with a fit. Either axis can be a number or a category.
+// An edge's plot. The service works out the points and the line; this only draws them.
 
-import { svg } from "../ui/dom.js";
+import { shortLabels, textWidth } from "../graph/labels.js";
+import { html, svg } from "../ui/dom.js";
+import { axis } from "./axis.js";
 
-const [WIDTH, HEIGHT] = [310, 220];
-const [LEFT, RIGHT, TOP, BOTTOM] = [46, 10, 22, 36];
-const MOST_LEVEL_LABELS = 8;
-const FIT_STEPS = 80;
+const [WIDTH, HEIGHT, MARGIN, TICK_ROOM] = [310, 190, 8, 18];
+const LEVEL_HEIGHT = 34;
+// The plot's text beside that of a node, which `textWidth` measures.
+const TEXT_SCALE = 10 / 13;
 
-/** Takes what `loadEvidence` gives. Returns the element and how many points are off its scale. */
-export function scatterPlot({ x, y, points, fit, means }, sign) {
-  const across = axis(
-    points.map((point) => point[0]),
-    x.levels,
-    LEFT,
-    WIDTH - RIGHT,
-  );
-  const up = axis(
-    points.map((point) => point[1]),
-    y.levels,
-    HEIGHT - BOTTOM,
-    TOP,
-  );
-  const inside = points.filter((point) => across.holds(point[0]) && up.holds(point[1]));
-  // Irrational steps scatter the points of a level evenly, and the same way every time.
-  const dot = (point, index) =>
-    svg("circle", {
-      cx: across.at(point[0] + across.jitter * (((index * 0.7549) % 1) - 0.5)),
-      cy: up.at(point[1] + up.jitter * (((index * 0.5698) % 1) - 0.5)),
-      r: 1.9,
-    });
-  const letters = Math.floor((WIDTH - LEFT) / across.ticks.length / 6);
-  const element = svg(
-    "svg.plot",
-    {
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
-      class: sign,
-      role: "img",
-      "aria-label": `${y.name} against ${x.name}`,
-    },
-    up.ticks.map(([value, label]) => [
-      svg("line", { x1: LEFT, x2: WIDTH - RIGHT, y1: up.at(value), y2: up.at(value) }),
-      svg("text", { x: LEFT - 6, y: up.at(value) + 3, "text-anchor": "end" }, cut(label, 7)),
-    ]),
-    across.ticks.map(([value, label]) =>
-      svg(
-        "text",
-        { x: across.at(value), y: HEIGHT - BOTTOM + 14, "text-anchor": "middle" },
-        cut(label, letters),
-      ),
-    ),
-    svg("g.points", inside.map(dot)),
-    means.map(([mean, level]) =>
-      svg("path.mean", { d: `M${across.at(mean)} ${up.at(level - 0.38)}V${up.at(level + 0.38)}` }),
-    ),
-    fit &&
-      svg("path.fit", {
-        d: x.levels ? levelMarks(x.levels, fit, across, up) : fitLine(fit, across, up),
-      }),
-    svg("text.name", { x: 0, y: 10 }, cut(y.name, 45)),
-    svg("text.name", { x: WIDTH - RIGHT, y: HEIGHT - 4, "text-anchor": "end" }, cut(x.name, 45)),
-  );
-  return { element, outside: points.length - inside.length };
+/** Takes the reply of the route `plot`, and the column of the edge's target. */
+export function edgePlot(reply, sign, { levels, values }) {
+  // Ordered levels that are words come as their places.
+  const plot = { ...reply, y_levels: reply.y_level === null && !values ? levels : undefined };
+  const { source, target, x_levels, y_level } = plot;
+  const effect = y_level === null ? target : `Chance that ${target} is ${y_level}`;
+  const { height, shapes } = x_levels ? byLevel(plot) : scatter(plot);
+  const attributes = {
+    viewBox: `0 0 ${WIDTH} ${height}`,
+    class: sign,
+    role: "img",
+    "aria-label": `${target} against ${source}`,
+  };
+  const [up, across] = x_levels ? [source, effect] : [effect, source];
+  return [
+    html("p.axis-name", up),
+    svg("svg.plot", attributes, shapes),
+    html("p.axis-name.across", across),
+  ];
 }
 
-function levelMarks(levels, fit, across, up) {
-  return levels
-    .map(
-      (_, level) => `M${across.at(level - 0.38)} ${up.at(fit(level))}H${across.at(level + 0.38)}`,
-    )
-    .join("");
+function widthOf(label) {
+  return TEXT_SCALE * textWidth(label);
 }
 
-function fitLine(fit, across, up) {
-  let path = "";
-  let drawing = false;
-  for (let step = 0; step <= FIT_STEPS; step++) {
-    const x = across.low + ((across.high - across.low) * step) / FIT_STEPS;
-    if (up.holds(fit(x))) path += `${drawing ? "L" : "M"}${across.at(x)} ${up.at(fit(x))}`;
-    drawing = up.holds(fit(x));
-  }
-  return path;
+function effectScale({ y, line, y_log, y_level, y_levels: levels }) {
+  const values = [...y, ...line.y, ...(levels?.keys() ?? [])];
+  return { values, levels, isLog: y_log, isShare: y_level !== null };
 }
 
-function axis(values, levels, from, to) {
-  const [low, high] = levels ? [-0.5, levels.length - 0.5] : extent(values);
-  const every = levels && Math.ceil(levels.length / MOST_LEVEL_LABELS);
+function dots(positions) {
+  return svg(
+    "g.points",
+    positions.map(([cx, cy]) => svg("circle", { cx, cy, r: positions.length > 60 ? 1.9 : 3 })),
+  );
+}
+
+function ticksBelow(across, y) {
+  return across.ticks.map(([x, label]) => {
+    const half = widthOf(label) / 2;
+    return svg(
+      "text",
+      { x: Math.min(Math.max(x, half), WIDTH - half), y, "text-anchor": "middle" },
+      label,
+    );
+  });
+}
+
+function scatter(plot) {
+  const { x, y, line, x_log } = plot;
+  const up = axis(effectScale(plot), HEIGHT - TICK_ROOM, MARGIN, () => TICK_ROOM);
+  const left = MARGIN + Math.max(0, ...up.ticks.map(([, label]) => widthOf(label)));
+  const across = axis({ values: [...x, ...line.x], isLog: x_log }, left, WIDTH - MARGIN, widthOf);
+  const place = ({ x, y }) => x.map((value, index) => [across.at(value), up.at(y[index])]);
   return {
-    low,
-    high,
-    ticks: levels
-      ? [...levels.entries()].filter(([position]) => position % every === 0)
-      : roundTicks(low, high),
-    jitter: levels ? 0.6 : 0,
-    holds: (value) => value >= low && value <= high,
-    at: (value) => from + ((value - low) / (high - low)) * (to - from),
+    height: HEIGHT,
+    shapes: [
+      up.ticks.map(([at, label]) => [
+        svg("line", { x1: left, x2: WIDTH - MARGIN, y1: at, y2: at }),
+        svg("text", { x: left - 6, y: at + 3, "text-anchor": "end" }, label),
+      ]),
+      ticksBelow(across, HEIGHT - 3),
+      dots(place({ x, y })),
+      svg("path.fit", { d: `M${place(line).join("L")}` }),
+    ],
   };
 }
 
-/** The values' range, without wild ones that would squeeze the rest into a corner. */
-function extent(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  const tail = Math.floor(sorted.length * 0.02);
-  const [first, last] = [sorted[tail], sorted.at(-1 - tail)];
-  const reach = last - first || Infinity;
-  const kept = sorted.filter((value) => value >= first - reach && value <= last + reach);
-  return kept[0] < kept.at(-1) ? [kept[0], kept.at(-1)] : [kept[0] - 1, kept[0] + 1];
-}
-
-function roundTicks(low, high) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / 5));
-  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (power * factor) <= 6);
-  const size = Math.max(Math.abs(low), Math.abs(high));
-  const notation =
-    size < 1e-3 || size >= 1e15 ? "scientific" : size >= 1e4 ? "compact" : "standard";
-  const format = new Intl.NumberFormat("en", {
-    notation,
-    maximumSignificantDigits: 6,
-    useGrouping: false,
-  });
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => {
-    const value = (first + index) * step || 0;
-    return [value, format.format(value).replaceAll("-", "−")];
-  });
-}
-
-function cut(text, most) {
-  const letters = [...text];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+/** A row for each level, so that any number of them keep their whole labels. */
+function byLevel(plot) {
+  const { x, y, line, x_levels: levels } = plot;
+  const bottom = levels.length * LEVEL_HEIGHT;
+  const across = axis(effectScale(plot), MARGIN, WIDTH - MARGIN, widthOf);
+  const middle = (level) => (level + 0.66) * LEVEL_HEIGHT;
+  const labels = shortLabels(levels, WIDTH / TEXT_SCALE);
+  // An irrational step scatters a level's points evenly, and the same way every time.
+  const jitter = (index) => (plot.y_level === null ? (((index * 0.618) % 1) - 0.5) * 12 : 0);
+  return {
+    height: bottom + TICK_ROOM,
+    shapes: [
+      across.ticks.map(([at]) => svg("line", { x1: at, x2: at, y1: 0, y2: bottom })),
+      ticksBelow(across, bottom + TICK_ROOM - 3),
+      levels.map((level, index) =>
+        svg("text.level", { x: 0, y: middle(index) - 11 }, labels.get(level)),
+      ),
+      dots(x.map((level, index) => [across.at(y[index]), middle(level) + jitter(index)])),
+      svg("path.fit", {
+        d: line.x
+          .map((level, index) => `M${across.at(line.y[index])} ${middle(level) - 8}v16`)
+          .join(""),
+      }),
+    ],
+  };
 }

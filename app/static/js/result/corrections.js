@@ -45,7 +45,6 @@ export function correctionsBar({ job, draft }) {
     const hasOthers = draft.changes.some(
       (name) => name !== "knowledge" || tiers(draft.params) !== tiers(job.params),
     );
-    bar.hidden = !draft.changes.length;
     refill(
       chips,
       without(rules, original).map((rule) =>
@@ -57,6 +56,7 @@ export function correctionsBar({ job, draft }) {
       hasOthers &&
         html("li.chip", html("a", { href: `#/jobs/${job.id}/edit` }, "Changed settings")),
     );
+    bar.hidden = !chips.hasChildNodes();
   }
 
   draft.watch(() => draft.params, render);

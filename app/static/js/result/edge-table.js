@@ -17,7 +17,6 @@ export function edgeTable({ graph, result, view }) {
   const search = searchBox("Filter by variable", {
     oninput: ({ target }) => view.adjust({ filter: target.value }),
   });
-  let shown;
 
   function sorting() {
     const named = (name) => columns.find(({ label }) => label === name);
@@ -41,9 +40,6 @@ export function edgeTable({ graph, result, view }) {
   }
 
   function render() {
-    const wanted = JSON.stringify(["filter", "sort", "reversed"].map((name) => view.get(name)));
-    if (wanted === shown) return;
-    shown = wanted;
     const typed = view.get("filter") ?? "";
     search.querySelector("input").value = typed;
     const {
@@ -68,7 +64,7 @@ export function edgeTable({ graph, result, view }) {
     );
   }
 
-  view.watch(render);
+  view.watchValue(() => ["filter", "sort", "reversed"].map((name) => view.get(name)), render);
   return html(
     "div.page",
     html("div.card.stack", search, holder),

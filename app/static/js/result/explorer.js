@@ -32,7 +32,7 @@ export class Explorer {
   // What is drawn, to tell what a change of the address has changed.
   #drawn = {};
 
-  /** `context` is {job, result, graph, draft, view, signal}. */
+  /** `context` is {job, result, graph, columns, draft, view, signal}. */
   constructor(context) {
     this.#context = context;
     const { graph, view, signal } = context;
@@ -62,8 +62,7 @@ export class Explorer {
   }
 
   #select(item) {
-    // What a hidden cause does to one column is told with the rest of what is known of it.
-    this.#context.view.go(selecting(item?.isHidden ? item.source : item));
+    this.#context.view.go(selecting(item));
   }
 
   #least(measure) {

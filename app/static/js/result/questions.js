@@ -35,7 +35,10 @@ function question({ result, draft, signal }, { source, target }) {
       const rest = without(rulesIn(draft), [mine, other]);
       setRules(draft, holds() ? rest : overruled(rest, [mine]));
     };
-    const element = button([variable(cause), " drives ", variable(effect)], choose);
+    const element = button(
+      [variable(cause), " ", html("span.hint", "drives"), " ", variable(effect)],
+      choose,
+    );
     draft.watch(holds, () => (element.ariaPressed = holds()), signal);
     return element;
   };

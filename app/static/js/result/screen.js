@@ -1,6 +1,10 @@
 // A finished job: its heading and its tabs.
 
 import { View } from "../address.js";
+import { checkPage } from "../ask/check.js";
+import { driversPage, outcomeIn } from "../ask/drivers.js";
+import { explainPage } from "../ask/explain.js";
+import { whatIfPage } from "../ask/what-if.js";
 import { Draft } from "../draft.js";
 import { Graph } from "../graph/graph.js";
 import { jobName } from "../jobs.js";
@@ -17,9 +21,14 @@ export function resultScreen(job, result, signal) {
   const graph = Graph.of(result);
   const draft = new Draft(job.id, job.dataset_id, job.params, signal);
   const view = new View(signal);
-  const context = { job, result, graph, draft, view, signal };
+  const columns = new Map(result.columns.map((column) => [column.name, column]));
+  const context = { job, result, graph, columns, draft, view, signal };
   const pages = [
+    { name: "drivers", label: "Drivers", build: () => driversPage(context) },
     { name: "graph", label: "Graph", build: () => new Explorer(context).element },
+    { name: "what-if", label: "What if", build: () => whatIfPage(context) },
+    { name: "explain", label: "Explain", build: () => explainPage(context) },
+    { name: "check", label: "Check", build: () => checkPage(context) },
     { name: "edges", label: "Edges", build: () => edgeTable(context) },
     { name: "order", label: "Order", build: () => orderPage(context) },
     {
@@ -30,7 +39,8 @@ export function resultScreen(job, result, signal) {
     },
     { name: "run", label: "Run", build: () => runPage(job, result) },
   ];
-  const { list, panels } = tabs("Views of the result", pages, view, "graph");
+  const first = result.check ? "check" : outcomeIn(context) === null ? "graph" : "drivers";
+  const { list, panels } = tabs("Views of the result", pages, view, first);
   const counts = [
     count(result.nodes.length, "variable"),
     count(result.edges.length, "edge"),

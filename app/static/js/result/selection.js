@@ -13,13 +13,15 @@ export function endsOf(item) {
 
 /** The variable's name or the edge that the view selects, or null. */
 export function selectionIn(view, graph) {
-  const edge = graph.outOf(view.get("from")).find(({ target }) => target === view.get("to"));
+  const edge = graph.between(view.get("from"), view.get("to"));
   return edge ?? graph.order.find((name) => name === view.get("variable")) ?? null;
 }
 
 /** The changes to a view that show `item` in the Graph tab. */
 export function selecting(item) {
   const none = { tab: "graph", variable: null, from: null, to: null };
+  // What a hidden cause does to one column is told with the rest of what is known of it.
+  if (item?.isHidden) return { ...none, variable: item.source };
   return isEdge(item)
     ? { ...none, from: item.source, to: item.target }
     : { ...none, variable: item };

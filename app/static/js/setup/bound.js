@@ -2,15 +2,19 @@
 
 import { fill, html } from "../ui/dom.js";
 
-/** `choices()` gives [value, label] pairs. A value that was set elsewhere is offered too. */
-export function choiceControl(draft, name, choices, unset = choices()[0][0]) {
+/** `choices()` gives [value, label] pairs. A value that was set elsewhere is offered too.
+ * `set(choice)` gives the changes to make, if there is more to them than the one parameter. */
+export function choiceControl(draft, name, choices, { unset = choices()[0][0], set } = {}) {
   const value = () => (draft.params[name] === undefined ? unset : draft.params[name]);
   const offered = () =>
     choices().some(([choice]) => choice === value())
       ? choices()
       : [...choices(), [value(), String(value())]];
   const control = html("select", {
-    onchange: () => draft.set({ [name]: offered()[control.selectedIndex][0] }),
+    onchange: () => {
+      const [choice] = offered()[control.selectedIndex];
+      draft.set(set?.(choice) ?? { [name]: choice });
+    },
   });
   const option = ([choice, label]) => html("option", { selected: choice === value() }, label);
   draft.watch(

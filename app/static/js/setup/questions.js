@@ -1,6 +1,6 @@
 // Two plain questions. Their answers are the first and the last of the knowledge's tiers.
 
-import { outcomeOf, tiersOf, wildcardFor, withTiers } from "../knowledge.js";
+import { asOutcome, outcomeOf, tiersOf, wildcardFor, withTiers } from "../knowledge.js";
 import { html, refill } from "../ui/dom.js";
 import { nameChips, namePicker } from "../ui/picker.js";
 import { columnsOf, variablesOf } from "./variables.js";
@@ -26,7 +26,8 @@ export function questionsCard(draft) {
       }));
       if (!middle.some(({ names }) => names.includes(wildcard))) middle.push({ names: [wildcard] });
       const first = { names: nextFixed, closed: hasFirst && tiers[0].closed };
-      const last = nextOutcome === null ? [] : [{ names: [nextOutcome] }];
+      const last =
+        nextOutcome === null ? [] : [{ names: [asOutcome(nextOutcome, draft.params.lags)] }];
       draft.set({ knowledge: withTiers(knowledge, [first, ...middle, ...last]) });
     };
     const free = () => variablesOf(draft).filter((n) => n !== outcome && !fixed.includes(n));

@@ -63,7 +63,7 @@ export function readingCard(draft) {
   const control = (name) =>
     name === "header_row"
       ? amountControl(draft, name, HEADER_ROW, null)
-      : choiceControl(draft, name, () => CHOICES[name] ?? sheets(), null);
+      : choiceControl(draft, name, () => CHOICES[name] ?? sheets(), { unset: null });
   draft.watch(names, () =>
     refill(
       fields,

@@ -31,17 +31,17 @@ async function setup(name, draft, show) {
   await draft.review();
   const isPaper = draft.params.method === "paper";
   const refusal = html("div.problem");
+  const knowledge = [questionsCard(draft), tiersCard(draft), rulesCard(draft)];
   const cards = html(
     "form.cards",
     { id: "settings" },
-    html("div.stack", questionsCard(draft), columnsCard(draft, isPaper)),
+    html("div.stack", givenGraphCard(draft, knowledge), knowledge[0], columnsCard(draft, isPaper)),
     html(
       "div.stack",
       rowsCard(draft, isPaper),
       readingCard(draft),
       parametersCard(draft, isPaper),
-      tiersCard(draft),
-      rulesCard(draft),
+      knowledge.slice(1),
       !isPaper && interventionsCard(draft),
     ),
   );
@@ -89,6 +89,23 @@ async function setup(name, draft, show) {
   const title = html("div.title", html("h1.clipped", name), size);
   const head = html("header.screen-head", title, reset, submit, problem, refusal);
   show(name, html("div.setup", head, cards));
+}
+
+/** With the user's own graph there is no search, and so no use for the cards that steer one. */
+function givenGraphCard(draft, steering) {
+  const search = button("Search for the graph instead", () => draft.set({ graph: null }));
+  const card = html(
+    "section.card.stack",
+    html("h2", "Your own graph"),
+    html("p.hint", "This job fits and checks the arrows that you gave."),
+    html("div.actions", search),
+  );
+  const isGiven = () => Boolean(draft.params.graph);
+  draft.watch(isGiven, () => {
+    card.hidden = !isGiven();
+    for (const other of steering) other.hidden = isGiven();
+  });
+  return card;
 }
 
 function explained(draft) {

@@ -97,10 +97,10 @@ export function notice(kind, ...content) {
   );
 }
 
-export function noteList(notes) {
+export function noteList(notes, kind = "info") {
   return html(
     "ul.stack.notes",
-    notes.map((note) => html("li", notice("info", plainly(note.message)))),
+    notes.map((note) => html("li", notice(kind, plainly(note.message)))),
   );
 }
 
@@ -138,7 +138,9 @@ export function showInSteps(list, items, render, step) {
     },
   );
   function addStep() {
-    const added = items.slice(shown, (shown += step)).map(render);
+    const added = items
+      .slice(shown, (shown += step))
+      .map((item, index) => render(item, shown - step + index));
     list.append(...added);
     more.hidden = shown >= items.length;
     more.textContent = `Show more (${whole(items.length - shown)} left)`;

@@ -22,6 +22,31 @@ export function signed(value) {
   return value > 0 ? `+${number(value)}` : number(value);
 }
 
+/** A change: in a column's own units, or for a share in percentage points. */
+export function change(size, isShare) {
+  return signed(isShare ? Number((100 * size).toFixed(Math.abs(size) < 0.001 ? 2 : 1)) : size);
+}
+
+/** Two means or shares, with enough digits to show how they differ. */
+export function beforeAndAfter(before, after, isShare) {
+  const extra = Math.ceil(Math.log10(Math.abs(before) / Math.abs(after - before))) || 0;
+  const format = new Intl.NumberFormat(LOCALE, {
+    style: isShare ? "percent" : "decimal",
+    maximumSignificantDigits: Math.min(8, Math.max(3, extra + 2)),
+  });
+  return [before, after].map((mean) => format.format(mean).replace("-", "−"));
+}
+
+/** A number, or a level's label. */
+export function value(numberOrLabel) {
+  return typeof numberOrLabel === "number" ? number(numberOrLabel) : numberOrLabel;
+}
+
+/** The class that colours a rise, a fall, or neither. */
+export function signClass(size) {
+  return size ? (size < 0 ? "lowers" : "raises") : "varies";
+}
+
 export function interval([low, high]) {
   return `${number(low)} to ${number(high)}`;
 }
