@@ -1,5 +1,7 @@
 """A result, with the questions that it answers. Each loads its code when it is first asked."""
 
+import warnings
+from collections.abc import Mapping, Sequence
 from html import escape
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from nocurl_core.spec.result import ResultData
 
 if TYPE_CHECKING:
+    import polars
+
     from nocurl_core.model.effects import Effect
     from nocurl_core.spec.answers import Explanation
 
@@ -14,11 +18,29 @@ if TYPE_CHECKING:
 class Result(ResultData):
     """A DAG over a table's columns."""
 
-    def effect(self, source: str, target: str) -> "Effect":
-        """The total effect on `target` of one unit more of `source`, in the data's units."""
+    def effect(
+        self, source: str, target: str, *, contrast: Sequence[Any] | None = None, data: Any = None
+    ) -> "Effect":
+        """The total effect on `target` of one unit more of `source`, with its 95% interval.
+
+        `contrast` names two values or levels to compare instead: from, and to. With `data`, which
+        is anything that `learn_dag` reads, the effect is estimated doubly robustly from its rows.
+        """
         from nocurl_core.model.effects import total_effect
 
-        return total_effect(self, source, target)
+        return total_effect(self, source, target, contrast, data)
+
+    def what_if(self, rows: Any, changes: Mapping[str, Any]) -> "polars.DataFrame":
+        """The same rows, had the columns in `changes` been set. Each row keeps its own noise.
+
+        A reason for doubt, such as a value far outside what was seen, is given as a warning.
+        """
+        from nocurl_core.model.what_if import what_if
+
+        found = what_if(self, rows, changes)
+        for note in found.notes:
+            warnings.warn(note.message, stacklevel=2)
+        return found.frame
 
     def drivers(self, target: str) -> "list[Effect]":
         """The total effects on `target`, the most important first."""

@@ -83,8 +83,7 @@ def resolve(
     lagged copies too, except in a required edge; `x[t]` and `x[t-1]` each mean one node.
     """
     names = _Names(nodes, left_out, lags)
-    used = chain(*knowledge.forbidden, *knowledge.required, *knowledge.tiers)
-    meanings = {name: names.read(name) for name in dict.fromkeys(used)}
+    meanings = _meanings(knowledge, names)
     _refuse_unknown(meanings, [*nodes, *left_out])
 
     required_edges = _required_edges(knowledge, meanings, names)
@@ -102,11 +101,29 @@ def resolve(
 
     allowed = _tier_mask(knowledge, meanings, names)
     refuse_conflicts("its tiers rule that edge out")
+    _forbid(allowed, knowledge, meanings)
+    refuse_conflicts("also forbids that edge")
+    return Constraints(allowed, required, _left_out_notes(meanings))
+
+
+def precedence(knowledge: Knowledge, nodes: list[str], lags: int) -> tuple[Bools, Ints]:
+    """Of knowledge that a run has accepted: the allowed edges, and each node's tier or -1."""
+    names = _Names(nodes, (), lags)
+    meanings = _meanings(knowledge, names)
+    allowed = _tier_mask(knowledge, meanings, names)
+    _forbid(allowed, knowledge, meanings)
+    return allowed, _tier_of_each_node(knowledge, meanings, nodes)
+
+
+def _meanings(knowledge: Knowledge, names: _Names) -> dict[str, _Meaning]:
+    used = chain(*knowledge.forbidden, *knowledge.required, *knowledge.tiers)
+    return {name: names.read(name) for name in dict.fromkeys(used)}
+
+
+def _forbid(allowed: Bools, knowledge: Knowledge, meanings: dict[str, _Meaning]) -> None:
     indices = {name: np.array(meaning.with_past, np.int64) for name, meaning in meanings.items()}
     for cause, effect in dict.fromkeys(knowledge.forbidden):
         allowed[indices[cause][:, None], indices[effect]] = False
-    refuse_conflicts("also forbids that edge")
-    return Constraints(allowed, required, _left_out_notes(meanings))
 
 
 def _refuse_unknown(meanings: dict[str, _Meaning], known: list[str]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from nocurl_core.discover.bootstrap import Resample
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.result import AbsentEdge, ResultData
 
@@ -19,6 +20,12 @@ class Part(BaseModel):
 
     result: ResultData
     resamples: list[Resample]
+
+
+def central_interval(resampled: Floats) -> Floats:
+    """The ends of the central 95% along the last axis. This rule holds 95% with few draws too."""
+    ends: Floats = np.quantile(resampled, [0.025, 0.975], axis=-1, method="weibull") + 0.0
+    return ends
 
 
 def with_confidence(parts: list[Part]) -> ResultData:
@@ -59,7 +66,7 @@ def with_confidence(parts: list[Part]) -> ResultData:
         return {"confidence": joined / 2 / len(resamples), "direction_confidence": direction}
 
     has_weight = ~np.isnan(weights).any(axis=1)
-    intervals = np.quantile(weights, [0.025, 0.975], axis=1, method="weibull").T + 0.0
+    intervals = central_interval(weights).T
     for at, pair in enumerate(pairs):
         interval = tuple(intervals[at].tolist()) if has_weight[at] else None
         update = shares(*pair) | {"weight_interval": interval}

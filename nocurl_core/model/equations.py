@@ -8,12 +8,16 @@ import numpy as np
 from nocurl_core.errors import ParameterError
 from nocurl_core.model.features import Features, Values
 from nocurl_core.model.mechanisms import Additive, Discrete, Exact, Mechanism, is_discrete
+from nocurl_core.model.one_hot import Indicator
 from nocurl_core.numerics.arrays import Floats
-from nocurl_core.spec.model import Array
+from nocurl_core.spec.lag_names import split_lags
+from nocurl_core.spec.model import Array, Model
 from nocurl_core.spec.result import ResultData
 
 # The usual range of a column leaves out this share of its rows at either end.
 TAIL = 0.05
+# Blank cells can keep the shares of a complete one-hot set this far from adding up to 1.
+_BLANKS = 0.005
 
 
 class Profile(NamedTuple):
@@ -35,12 +39,7 @@ class Equations:
     """Nodes are numbered as in `columns`, and `order` has causes first."""
 
     def __init__(self, result: ResultData) -> None:
-        if result.model is None:
-            raise ParameterError(
-                "This result was saved by an earlier version, and holds no fitted model. "
-                "Run the job again to ask this question."
-            )
-        self.model, self.columns = result.model, result.columns
+        self.model, self.columns = require_model(result), result.columns
         self.index = {name: node for node, name in enumerate(result.nodes)}
         self.order = [self.index[name] for name in result.order]
         self.features = Features.unpacked(self.model.features, self.columns)
@@ -63,11 +62,30 @@ class Equations:
         self._first_coefficient = np.concatenate([[0], np.cumsum(sizes)])
         self._logistic = set(stored.logistic)
         self._built: dict[int, Mechanism] = {}
+        sets: dict[tuple[str, int], list[int]] = {}
+        for node, (_, lag) in enumerate(split_lags(result.nodes, result.lags)):
+            if (name := self.columns[node].one_hot) is not None:
+                sets.setdefault((name, lag), []).append(node)
+        self._sets = {node: members for members in sets.values() for node in members}
+        for members in sets.values():
+            # A set's reference has no edges, so the graph does not put it beside the others.
+            if (reference := self._reference(members)) is not None:
+                self.order.remove(reference)
+                first = min(self.order.index(node) for node in members if node != reference)
+                self.order.insert(first, reference)
 
     def mechanism(self, node: int) -> Mechanism:
         if node not in self._built:
-            self._built[node] = self._build(node)
+            built = self._build(node)
+            if isinstance(built, Discrete) and (members := self._sets.get(node)):
+                plain = [each for each in map(self._build, members) if isinstance(each, Discrete)]
+                built = Indicator(**vars(built), members=plain, reference=self._reference(members))
+            self._built[node] = built
         return self._built[node]
+
+    def members(self, node: int) -> list[int]:
+        """The indicators of the node's one-hot set, or else just the node."""
+        return self._sets.get(node, [node])
 
     def parents(self, node: int) -> list[int]:
         return self.mechanism(node).parents
@@ -133,7 +151,6 @@ class Equations:
         changes: Mapping[int, Floats],
         among: Iterable[int] | None = None,
         settle: Callable[[int, Floats, Floats], Floats] = lambda _node, x, _draws: x,
-        seed: int = 0,
     ) -> dict[int, Floats]:
         """The lines that differ once `changes` are forced. Only nodes `among` these may follow.
 
@@ -145,16 +162,19 @@ class Equations:
             if node not in changes and not moved.keys().isdisjoint(mechanism.parents):
                 after = {p: moved.get(p, values[p]) for p in (node, *mechanism.parents)}
                 is_smooth = mechanism.column.kind == "number"
-                draws = even_draws(0 if is_smooth else len(values[node]), [seed, node])
+                draws = even_draws(0 if is_smooth else len(values[node]), [self.members(node)[0]])
                 moved[node] = settle(node, mechanism.carry(values, after, draws), draws)
         return moved
 
-    def typical_rows(self, nodes: Iterable[int], count: int) -> dict[int, Floats]:
-        """Made-up rows of these nodes and their ancestors, for averaging over."""
-        levels, values = self.profile.levels, {}
-        for node in self.ancestry(nodes):
+    def typical_rows(
+        self, nodes: Iterable[int], count: int, known: Mapping[int, Floats] = {}
+    ) -> dict[int, Floats]:
+        """Made-up rows of these nodes and their ancestors, beside those `known` from before."""
+        levels, values = self.profile.levels, dict(known)
+        needed = {each for node in self.ancestry(nodes, known) for each in self.members(node)}
+        for node in (each for each in self.order if each in needed and each not in known):
             mechanism = self.mechanism(node)
-            draws = values[node] = even_draws(count, [node])
+            draws = values[node] = even_draws(count, [self.members(node)[0], 1])
             noise = np.interp(draws, levels, self.profile.residual_quantiles[node])
             x = mechanism.generate(values, draws, noise / (mechanism.spread or 1))
             if isinstance(mechanism, Additive):
@@ -163,6 +183,13 @@ class Equations:
                 x[np.argsort(x)] = np.interp(shares, levels, self.profile.quantiles[node])
             values[node] = x
         return values
+
+    def _reference(self, members: list[int]) -> int | None:
+        """The commonest member of a set that leaves no row out, if it has no edges of its own."""
+        shares = self.profile.mean[members]
+        node = members[int(shares.argmax())]
+        is_bare = self._begin[node] == self._begin[node + 1] and len(members) > 1
+        return node if is_bare and shares.sum() > 1 - _BLANKS else None
 
     def _build(self, node: int) -> Mechanism:
         column, stored, own = self.columns[node], self.model.mechanisms, self.features.own(node)
@@ -179,6 +206,15 @@ class Equations:
         packed = stored.tables.get(node)
         table = packed and (packed[0].unpacked(), packed[1].unpacked())
         return Discrete(*common, node in self._logistic, table)
+
+
+def require_model(result: ResultData) -> Model:
+    if result.model is None:
+        raise ParameterError(
+            "This result was saved by an earlier version, and holds no fitted model. "
+            "Run the job again to ask this question."
+        )
+    return result.model
 
 
 def even_draws(count: int, seed: list[int]) -> Floats:

@@ -164,23 +164,13 @@ class Discrete(Mechanism):
         return self.chances(values)[1:]
 
     def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
-        """As few rows as possible change their level."""
-        x, old, new = before[self.node], self.chances(before), self.chances(after)
-        seen = np.minimum(np.searchsorted(self.column.codes, x), len(old) - 1), np.arange(len(x))
-        leaving = np.maximum(1 - new[seen] / np.maximum(old[seen], 1e-300), 0)
-        leaves = (draws < leaving) & (new[seen] < old[seen]) & ~np.isnan(x)
-        carried = x.copy()
-        gains = np.maximum(new - old, 0)[:, leaves]
-        carried[leaves] = self._drawn(gains, draws[leaves] / leaving[leaves])
-        return carried
+        x, codes = before[self.node], np.array(self.column.codes)
+        seen = np.minimum(np.searchsorted(codes, x), len(codes) - 1)
+        levels = moved_levels(seen, self.chances(before), self.chances(after), draws)
+        return np.where((levels == seen) | np.isnan(x), x, codes[levels])
 
     def generate(self, values: Values, draws: Floats, noise: Floats) -> Floats:
-        return self._drawn(self.chances(values), draws)
-
-    def _drawn(self, weights: Floats, draws: Floats) -> Floats:
-        ends = weights.cumsum(axis=0)
-        codes: Floats = np.array(self.column.codes)[(ends[:-1] < draws * ends[-1]).sum(axis=0)]
-        return codes
+        return np.take(self.column.codes, drawn_levels(self.chances(values), draws))
 
 
 @dataclass
@@ -231,3 +221,20 @@ def softmax(log_odds: Floats) -> Floats:
     weights = np.exp(scores - scores.max(axis=0))
     chances: Floats = weights / weights.sum(axis=0)
     return chances
+
+
+def drawn_levels(weights: Floats, draws: Floats) -> Ints:
+    """A level for each row, in proportion to `weights`: (levels, rows)."""
+    ends = weights.cumsum(axis=0)
+    levels: Ints = (ends[:-1] < draws * ends[-1]).sum(axis=0)
+    return levels
+
+
+def moved_levels(seen: Ints, old: Floats, new: Floats, draws: Floats) -> Ints:
+    """The levels under `new` chances, with as few rows as possible leaving the one `seen`."""
+    was, now = (chances[seen, np.arange(len(seen))] for chances in (old, new))
+    leaving = (was - now) / np.maximum(was, 1e-300)
+    leaves, levels = draws < leaving, seen.copy()
+    gains = np.maximum(new[:, leaves] - old[:, leaves], 0)
+    levels[leaves] = drawn_levels(gains, draws[leaves] / leaving[leaves])
+    return levels

@@ -95,6 +95,8 @@ class MomentData(BaseModel, frozen=True):
         description="The lower triangle of the factors by which uneven or dependent noise raises "
         "the variance of a slope between two nodes."
     )
+    hidden_weights: Array = Field(description="From features to a row's likeliest hidden causes.")
+    hidden_spread: Array = Field(description="The covariance of the causes around that guess.")
     clusters: int | None = Field(description="How many groups of rows are independent.")
 
 

@@ -130,8 +130,8 @@ class ResultData(BaseModel):
 
     @model_validator(mode="after")
     def _upgrade(self) -> Self:
+        self.columns = self.columns or columns_of_version_1(self.nodes, self.levels or {})
         if self.version == 1:
-            self.columns = self.columns or columns_of_version_1(self.nodes, self.levels or {})
             for edge in self.edges:
                 edge.sign = sign_of(edge.weight, edge.curve)
             self.version = RESULT_VERSION

@@ -33,7 +33,7 @@ class NewRows(NamedTuple):
     is_known: false where the result has levels for units, but none for the row's.
     clusters: each row's unit or run of time; None if the result took rows as independent.
     unseen: for each column that has any, the levels that the result does not know, with their rows.
-    has_past: true where as many rows as there are lags lie directly before it.
+    earlier: for each lag from 0, the row that lies so far before each, or -1.
     """
 
     values: Floats
@@ -42,7 +42,12 @@ class NewRows(NamedTuple):
     clusters: Ints | None
     unseen: dict[str, dict[str, int]]
     errors: Floats
-    has_past: Bools
+    earlier: list[Ints]
+
+    @property
+    def has_past(self) -> Bools:
+        """True where as many rows as there are lags lie directly before it."""
+        return self.earlier[-1] >= 0
 
 
 def read_nodes(
@@ -86,7 +91,7 @@ def read_nodes(
         for variable, line in zip(table.variables, cells, strict=True)
         if (labels := _unseen(line, given[variable.name], variable))
     }
-    return NewRows(values, usual, is_known, clusters, unseen, errors, earlier[-1] >= 0)
+    return NewRows(values, usual, is_known, clusters, unseen, errors, earlier)
 
 
 def _open(

@@ -1,41 +1,130 @@
 """Say an effect in plain words."""
 
-from nocurl_core.model.effects.effect import Effect
+from nocurl_core.model.effects.effect import Alternative, Effect
+from nocurl_core.spec.hidden import HiddenCause
+from nocurl_core.spec.notes import listing
+from nocurl_core.spec.result import ResultData
+
+# Below this share of rows with a fair chance of either level, the estimate leans on its model.
+_POOR_OVERLAP = 0.8
+_MOST_ALTERNATIVES, _MOST_COLUMNS = 3, 5
 
 
-def describe(effect: Effect, levels: dict[str, list[str]]) -> str:
-    """One or two sentences, with any doubt first. `levels` holds those of each category."""
-    source, target = effect.source, effect.target
-    if not effect.paths:
-        finding = f"no path leads from {source!r} to {target!r}, so the effect is 0."
-    elif effect.effect is None:
-        finding = (
-            f"the effect of {source!r} on {target!r} has no single number, because it involves "
-            "a category of more than two levels."
-        )
+def describe(
+    effect: Effect, result: ResultData, hidden: list[HiddenCause], cautions: list[str]
+) -> str:
+    """A few sentences, with any doubt first."""
+    finding = _finding(effect, result)
+    if effect.open_edge is not None:
+        sentences = _doubt(effect, effect.open_edge, finding)
     else:
-        finding = _change(effect, effect.effect, levels)
-    if effect.open_edge is None:
-        return finding[0].upper() + finding[1:]
-    return (
-        "The effect is undetermined: it depends on the direction between "
-        f"{source!r} and {effect.open_edge[1]!r}, which the data cannot tell. "
-        f"With the edges as drawn, {finding}"
-    )
+        sentences = [finding[0].upper() + finding[1:]]
+    pair = f"{effect.source!r} and {effect.target!r}"
+    for cause in hidden:
+        if cause.kind == "pair":
+            sentences.insert(
+                0,
+                f"A hidden cause ({cause.name}) blocks the answer: it confounds {pair}, and no "
+                "column measures it. What follows holds only if the graph is right; an experiment "
+                "would settle it.",
+            )
+        else:
+            sentences.append(f"It allows for {cause.name}, a hidden cause that confounds {pair}.")
+    if effect.adjusted_for:
+        sentences.append(f"Adjusted for {listing(effect.adjusted_for, _MOST_COLUMNS)}.")
+    if effect.overlap is not None and effect.overlap < _POOR_OVERLAP:
+        sentences.append(
+            f"The rows at the two levels hardly overlap: only {effect.overlap:.0%} of all rows had "
+            "a fair chance of either, so the estimate leans on its model."
+        )
+    if effect.method == "edges" and effect.effect is not None and effect.paths:
+        sentences.append("It rests on the drawn edges alone, and misses any too weak to draw.")
+    return " ".join([*sentences, *cautions])
 
 
-def _change(effect: Effect, total: float, levels: dict[str, list[str]]) -> str:
+def _finding(effect: Effect, result: ResultData) -> str:
     source, target = effect.source, effect.target
-    action, outcome = f"raising {source!r} by 1", repr(target)
-    if source in levels:
-        action = f"changing {source!r} from {levels[source][0]!r} to {levels[source][-1]!r}"
-    if target in levels:
-        outcome = f"the probability that {target!r} is {levels[target][-1]!r}"
-    amount = f"{'about ' if effect.approximate else ''}{abs(total):.3g}"
-    sentence = f"{action} {'lowers' if total < 0 else 'raises'} {outcome} by {amount}"
-    if effect.interval:
-        low, high = sorted(-end if total < 0 else end for end in effect.interval)
-        sentence += f" (95% interval {low:.3g} to {high:.3g})"
+    if effect.method == "known":
+        idle = [c.name for c in result.columns if c.is_unused and c.name in (source, target)]
+        if idle:
+            return f"{idle[0]!r} never varies in the data, so no effect can be seen."
+        return (
+            f"the effect of {source!r} on {target!r} is 0: {target!r} comes first, or the "
+            "knowledge leaves no path to it."
+        )
+    if effect.effect is None:
+        return (
+            f"the effect of {source!r} on {target!r} involves a category of more than two levels, "
+            "which this result of an earlier version cannot weigh. Run the job again."
+        )
+    if effect.method == "edges" and not effect.paths and effect.interval:
+        return (
+            f"no path leads from {source!r} to {target!r}. An effect too weak to be drawn may be "
+            f"as large as ±{_number(effect.interval[1])}."
+        )
+    outcome, unit = repr(target), ""
+    if effect.level is not None:
+        outcome = f"the probability that {target!r} is {effect.level!r}"
+    elif any(c.name == target and c.levels and not c.values for c in result.columns):
+        unit = " levels"
+    size, action = effect.effect, f"raising {source!r} by 1"
+    if effect.contrast:
+        low, high = (end if isinstance(end, str) else _number(end, 6) for end in effect.contrast)
+        quoted = (
+            f"{low!r} to {high!r}" if isinstance(effect.contrast[0], str) else f"{low} to {high}"
+        )
+        action = f"changing {source!r} from {quoted}"
+    sentence = f"{action} {'lowers' if size < 0 else 'raises'} {outcome} by "
+    sentence += f"{'about ' if effect.approximate else ''}{_number(abs(size))}{unit}"
+    interval = _interval_of(effect)
+    if interval:
+        ends = sorted(-end if size < 0 else end for end in interval)
+        sentence += f" (95% interval {_number(ends[0])} to {_number(ends[1])})"
     if effect.approximate:
-        return f"{sentence} on average. A path is curved, so it depends on the starting point."
+        span = "the data"
+        if effect.usual_range:
+            span = "its usual range, " + " to ".join(_number(end) for end in effect.usual_range)
+        sentence += f", on average over {span}. The effect depends on the starting point"
+    if interval and interval[0] <= 0 <= interval[1]:
+        sentence += ". The data cannot tell that from no effect"
     return f"{sentence}."
+
+
+def _main(effect: Effect) -> Alternative | None:
+    return next((each for each in effect.alternatives if each.effect == effect.effect), None)
+
+
+def _interval_of(effect: Effect) -> tuple[float, float] | None:
+    """That of the alternative that the headline is taken from."""
+    main = _main(effect)
+    return main.interval if main else effect.interval
+
+
+def _doubt(effect: Effect, open_edge: tuple[str, str], finding: str) -> list[str]:
+    source, neighbour = open_edge
+    opening = (
+        f"The effect is undetermined: it depends on the direction between {source!r} and "
+        f"{neighbour!r}, which the data cannot tell."
+    )
+    if (main := _main(effect)) is None:
+        return [opening, f"With the edges as drawn, {finding}"]
+    others = [each for each in effect.alternatives if each is not main]
+    others.sort(key=lambda each: -abs(each.effect - main.effect))
+    return [
+        opening,
+        f"If {_arrows(main)}, {finding}",
+        *(
+            f"If {_arrows(each)}, the effect is {_number(each.effect)}."
+            for each in others[: _MOST_ALTERNATIVES - 1]
+        ),
+        "To settle it, require the right direction in the knowledge, or give tiers.",
+    ]
+
+
+def _arrows(alternative: Alternative) -> str:
+    arrows = [f"{cause!r} → {effect!r}" for cause, effect in alternative.required]
+    return " and ".join(arrows[:_MOST_COLUMNS]) + " and so on" * (len(arrows) > _MOST_COLUMNS)
+
+
+def _number(value: float, digits: int = 3) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0.0:.{digits}g}"

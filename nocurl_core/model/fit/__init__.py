@@ -79,7 +79,7 @@ def fit_model(
         }
         for node, residuals in bent.items():
             noise[node] = residuals[-1]
-        moments = moments_of(dataset, found.moments, sample, noise, bent)
+        moments = moments_of(dataset, found, sample, noise, bent)
     return Model(
         features=sample.features.packed(),
         mechanisms=lines.packed(mechanisms, spread * units),

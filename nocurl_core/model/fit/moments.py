@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nocurl_core.data.dataset import Dataset, Moments
+from nocurl_core.data.dataset import Dataset
+from nocurl_core.discover.found import Found
 from nocurl_core.model.fit.sample import Sample, row_means
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.spec.model import Array, MomentData
@@ -14,9 +15,10 @@ MOST_FEATURES = 400
 
 
 def moments_of(
-    dataset: Dataset, moments: Moments, sample: Sample, noise: Floats, bent: Mapping[int, Floats]
+    dataset: Dataset, found: Found, sample: Sample, noise: Floats, bent: Mapping[int, Floats]
 ) -> MomentData:
     """`noise` holds each node's residual, and `bent` those that are no sum of features."""
+    moments, hidden = found.moments, found.hidden.posterior
     covariance, rows = moments.S[0], moments.rows[dataset.group] * dataset.observed
     rows = np.where(np.isin(np.arange(len(rows)), list(bent)), rows * _share(dataset, sample), rows)
     if bent:
@@ -36,6 +38,8 @@ def moments_of(
         nodes=list(bent),
         rows=Array.of(rows, "f4"),
         inflation=Array.of(inflation[np.tri(len(inflation), dtype=bool)], "f4"),
+        hidden_weights=Array.of(hidden.weights),
+        hidden_spread=Array.of(hidden.spread),
         clusters=clusters,
     )
 
