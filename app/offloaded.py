@@ -101,8 +101,8 @@ def order(result: bytes) -> bytes:
     return to_json(Order.model_validate_json(result))
 
 
-def effect(result: bytes, source: str, target: str) -> bytes:
-    return to_json(Result.model_validate_json(result).effect(source, target))
+def effect(result: bytes, source: str, target: str, contrast: tuple[str, str] | None) -> bytes:
+    return to_json(Result.model_validate_json(result).effect(source, target, contrast=contrast))
 
 
 def check(result: bytes) -> bytes:

@@ -30,7 +30,9 @@ def request_body(content: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-TABLE_BODY = request_body(form() | {"application/octet-stream": {"schema": FILE}})
+def table_body(**other_fields: dict[str, Any]) -> dict[str, Any]:
+    """A form with a file, or the file itself."""
+    return request_body(form(**other_fields) | {"application/octet-stream": {"schema": FILE}})
 
 
 def complete_openapi(app: FastAPI, has_keys: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from nocurl_core.spec.read_options import ReadOptions
 from worker.problems import Problem
 
 ID_PATTERN = "^[0-9a-f]{32}$"
@@ -73,16 +74,17 @@ class Job(JobStatus):
         return JobStatus(**{name: getattr(self, name) for name in JobStatus.model_fields})
 
 
-QuestionKind = Literal["explain", "plot"]
+QuestionKind = Literal["effect", "explain", "plot", "what_if", "what_if_summary"]
 
 
 class Question(BaseModel):
-    """What is asked of some rows and of the result of an owner's job."""
+    """What is asked of some rows and of the result of an owner's job. `options` read them."""
 
     owner: str
     job_id: str
     kind: QuestionKind
     arguments: dict[str, Any]
+    options: ReadOptions
 
 
 class StoredDataset(BaseModel):

@@ -21,6 +21,7 @@ cli = typer.Typer(
 for command in (
     analysis.fit,
     analysis.effects,
+    questions.what_if,
     questions.explain,
     questions.check,
     analysis.export,

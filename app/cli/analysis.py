@@ -1,5 +1,6 @@
 """The commands that work on one file."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -90,6 +91,13 @@ def effects(
     target: Annotated[
         str | None, typer.Option(metavar="NAME", help="The outcome. Alone: rank what drives it.")
     ] = None,
+    contrast: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="FROM TO", help="Take the source from one value to another."),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="ROWS", help="Estimate from the rows of this table.")
+    ] = None,
     format: ReportFormat = None,
     output: OutputFile = None,
     server: Server = None,
@@ -101,7 +109,11 @@ def effects(
     """Give the effect of one variable on another, or rank effects."""
     if source is None and target is None:
         raise ParameterError("Give --target to rank its drivers, --source, or both.")
-    out = Output(output, [file, *given.files])
+    if (contrast or data) and None in (source, target):
+        raise ParameterError(
+            "--contrast and --data are for one effect. Give --source and --target."
+        )
+    out = Output(output, [file, *given.files, *([data] if data else [])])
     as_json = wants_json(format, out)
     with open_input(file) as path:
         result = read_saved_result(path)
@@ -114,7 +126,8 @@ def effects(
 
     found: Effect | list[Effect]
     if source is not None and target is not None:
-        found = result.effect(source, target)
+        with open_input(data) if data else nullcontext() as rows:
+            found = result.effect(source, target, contrast=contrast, data=rows)
         text = display.effect_report(found)
     elif target is not None:
         found = result.drivers(target)

@@ -46,7 +46,7 @@ def _shown(dataset: StoredDataset) -> Dataset:
     return Dataset.model_validate(dataset.model_dump() | (dataset.info or {}))
 
 
-@router.post("/v1/datasets", status_code=201, openapi_extra=openapi.TABLE_BODY)
+@router.post("/v1/datasets", status_code=201, openapi_extra=openapi.table_body())
 async def upload_dataset(
     query: Annotated[UploadQuery, Query()],
     request: Request,

@@ -1,7 +1,6 @@
 """Questions to a finished job: effects, what-if, explanations, the check and plots."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -10,18 +9,21 @@ from app import offloaded, openapi
 from app.asking import ask
 from app.routes.jobs import StoredJob
 from app.routes.results import StoredResult, shown
-from app.schemas import Ranking
+from app.schemas import Ranking, Rows
 from app.service import CurrentService, Owner
 from app.uploads import Upload, received
-from nocurl_core.formats.rows import MEDIA_TYPES
+from nocurl_core.formats.rows import MEDIA_TYPES, RowFormat
 from nocurl_core.model.effects import Effect
 from nocurl_core.result import Result
-from nocurl_core.spec.answers import Explanation, Plot
+from nocurl_core.spec.answers import Explanation, Plot, WhatIfSummary
 from nocurl_core.spec.given import Check
-from worker.problems import ProblemError
+from nocurl_core.spec.params import file_options
+from nocurl_core.spec.read_options import FILE_OPTIONS
 from worker.records import Question, QuestionKind
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["questions"])
+
+_ROWS = openapi.table_body(params={"type": "string", "description": "Reader options as JSON."})
 
 Variable = Annotated[str, Query(description="A node's name.")]
 Changes = Annotated[
@@ -40,20 +42,18 @@ class Asker:
     async def reply(
         self, kind: QuestionKind, upload: Upload | None = None, **arguments: Any
     ) -> Response:
-        question = Question(owner=self._owner, job_id=self.job.id, kind=kind, arguments=arguments)
+        """About the upload, or else about the job's table, read as the job read it."""
+        own = {name: self.job.params.get(name) for name in FILE_OPTIONS}
+        options = file_options(upload.parse_params() if upload else own)
+        question = Question(
+            owner=self._owner, job_id=self.job.id, kind=kind, arguments=arguments, options=options
+        )
         body = await ask(self.service, self.job, self.result, question, upload)
         return Response(body, media_type=MEDIA_TYPES[arguments.get("format", "json")])
 
-    @asynccontextmanager
-    async def rows(self, request: Request) -> AsyncIterator[Upload]:
+    def rows(self, request: Request) -> AbstractAsyncContextManager[Upload]:
         """The table in the request's body."""
-        store, limit = self.service.store, self.service.settings.max_bytes
-        async with received(request, store, limit) as upload:
-            if upload.params:
-                raise ProblemError(
-                    "bad_parameters", "A question goes in the address, as in ?set=price=12."
-                )
-            yield upload
+        return received(request, self.service.store, self.service.settings.max_bytes)
 
 
 Asking = Annotated[Asker, Depends()]
@@ -64,9 +64,16 @@ async def get_effect(
     source: Variable,
     target: Variable,
     asker: Asking,
+    contrast: Annotated[
+        tuple[str, str] | None,
+        Query(description="Given twice: the source goes from the first value to the second."),
+    ] = None,
+    data: Annotated[bool, Query(description="Estimate from the job's stored table.")] = False,
 ) -> Response:
     """The total effect of `source` on `target`, in the data's units."""
-    return await shown(asker.service, offloaded.effect, asker.result, source, target)
+    if data:
+        return await asker.reply("effect", source=source, target=target, contrast=contrast)
+    return await shown(asker.service, offloaded.effect, asker.result, source, target, contrast)
 
 
 @router.get("/drivers", response_model=Ranking)
@@ -83,7 +90,27 @@ async def get_consequences(
     return await shown(service, offloaded.ranking, result, Result.consequences, source)
 
 
-@router.post("/explain", response_model=Explanation, openapi_extra=openapi.TABLE_BODY)
+@router.get("/what-if", response_model=WhatIfSummary)
+async def summarise_what_if(changes: Changes, asker: Asking) -> Response:
+    """How the means of the job's own rows would have moved."""
+    return await asker.reply("what_if_summary", set=changes)
+
+
+@router.post(
+    "/what-if",
+    response_model=Rows,
+    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
+    openapi_extra=_ROWS,
+)
+async def what_if(
+    changes: Changes, request: Request, asker: Asking, format: RowFormat = "json"
+) -> Response:
+    """The rows that are sent, as they would have been."""
+    async with asker.rows(request) as upload:
+        return await asker.reply("what_if", upload, set=changes, format=format)
+
+
+@router.post("/explain", response_model=Explanation, openapi_extra=_ROWS)
 async def explain(
     request: Request,
     asker: Asking,

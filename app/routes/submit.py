@@ -15,7 +15,7 @@ from app.schemas import JobOrder, JobRequest
 from app.service import CurrentService, Owner, Service
 from app.uploads import MULTIPART, Upload, media_type_of, received
 from nocurl_core.spec.params import parse_params
-from nocurl_core.spec.read_options import ReadOptions
+from nocurl_core.spec.read_options import FILE_OPTIONS
 from worker.problems import ProblemError, not_found
 from worker.records import ID_PATTERN, Job
 from worker.store.database import OUTAGE
@@ -29,8 +29,6 @@ _JSON = "application/json"
 _SHORT_JSON_BYTES = 2**16
 # A body this short is not worth a second look at the queue.
 _SHORT_BODY_BYTES = 2**23
-# What a job's upload keeps for later jobs: how to read it, but not the choice of columns.
-_FILE_OPTIONS = set(ReadOptions.model_fields) - {"columns", "exclude", "categorical"}
 
 _BODY = openapi.request_body(
     openapi.form(
@@ -97,7 +95,7 @@ def _accept(
         return earlier
     if dataset_id is None:
         params = parse_params(values)
-        dataset = upload.as_dataset(params.model_dump(include=_FILE_OPTIONS, exclude_unset=True))
+        dataset = upload.as_dataset(params.model_dump(include=FILE_OPTIONS, exclude_unset=True))
         upload.keep()
     elif re.fullmatch(ID_PATTERN, dataset_id):
         dataset = store.datasets.get(owner, dataset_id)

@@ -87,7 +87,8 @@ class Connection:
         self._http.close()
 
     def _checked(self, reply: httpx.Response) -> httpx.Response:
-        if reply.content and "json" not in reply.headers.get("Content-Type", ""):
+        media_type = reply.headers.get("Content-Type", "")
+        if reply.content and not ("json" in media_type or "parquet" in media_type):
             raise ServiceError(f"{self._shown_url} did not answer as a nocurl service does.")
         return reply
 

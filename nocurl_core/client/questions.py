@@ -16,6 +16,7 @@ from nocurl_core.formats.rows import NOTES_KEY
 from nocurl_core.model.effects import Effect
 from nocurl_core.spec.answers import Explanation
 from nocurl_core.spec.given import Check
+from nocurl_core.tables.asked import as_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -75,7 +76,7 @@ class Questions:
 
     def _send(self, job: Job | str, question: str, rows: Any, **query: Any) -> httpx.Response:
         path = f"{path_of('jobs', job)}/{question}"
-        with open_upload(rows, {}) as file:
+        with open_upload(as_table(rows), {}) as file:
             return self._connection.send("POST", path, params=query, files={"file": file})
 
 

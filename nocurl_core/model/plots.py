@@ -10,10 +10,11 @@ import numpy as np
 
 from nocurl_core.data.context.new_rows import read_nodes
 from nocurl_core.data.scales import from_scale, to_scale
-from nocurl_core.errors import ParameterError, suggest
+from nocurl_core.errors import ParameterError
 from nocurl_core.limits import Limits
 from nocurl_core.model.equations import Equations
 from nocurl_core.model.mechanisms import Additive, Discrete, Mechanism
+from nocurl_core.model.settings import node_named
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.spec.answers import Line, Plot
 from nocurl_core.spec.notes import listing
@@ -31,11 +32,15 @@ def edge_plot(
 ) -> Plot:
     """`rows` are usually those that the result was learned from."""
     equations = Equations(result)
-    cause, mechanism = _edge(result, equations, source, target)
+    cause, mechanism = _edge(equations, source, target)
     new = read_nodes(result, rows, limits)
     family = [mechanism.node, *mechanism.parents]
+    # Where the target was set by force, its causes had no say.
+    is_void = np.isnan(new.values[cause] + new.values[mechanism.node]) | new.forced.get(
+        target, False
+    )
     shown = _spread_out(
-        np.flatnonzero(~np.isnan(new.values[[cause, mechanism.node]]).any(axis=0)),
+        np.flatnonzero(~is_void),
         _MOST_GROUPED_ROWS if mechanism.is_discrete else _MOST_POINTS,
     )
     low, high = equations.profile.quantiles[family][:, [0, -1], None].transpose(1, 0, 2)
@@ -75,18 +80,14 @@ def edge_plot(
     )
 
 
-def _edge(
-    result: ResultData, equations: Equations, source: str, target: str
-) -> tuple[int, Mechanism]:
-    for name in (source, target):
-        if name not in equations.index:
-            raise ParameterError(f"{name!r} is no node.{suggest(name, result.nodes)}")
-    mechanism = equations.mechanism(equations.index[target])
-    if equations.index[source] not in mechanism.parents:
+def _edge(equations: Equations, source: str, target: str) -> tuple[int, Mechanism]:
+    cause, effect = (node_named(name, equations.index) for name in (source, target))
+    mechanism = equations.mechanism(effect)
+    if cause not in mechanism.parents:
         raise ParameterError(
             f"No equation has the edge {source!r} → {target!r}, so it has no plot."
         )
-    return equations.index[source], mechanism
+    return cause, mechanism
 
 
 def _spread_out(rows: Any, most: int) -> Any:

@@ -17,7 +17,7 @@ from pydantic import (
 from nocurl_core.errors import ParameterError, suggest
 from nocurl_core.spec.given import GivenGraph
 from nocurl_core.spec.knowledge import Knowledge
-from nocurl_core.spec.read_options import ReadOptions
+from nocurl_core.spec.read_options import FILE_OPTIONS, ReadOptions
 from nocurl_core.spec.schema import Kind
 
 MOST_WIDESPREAD = 50
@@ -174,6 +174,15 @@ def parse_params(values: Mapping[str, Any]) -> Params:
         return Params.model_validate(dict(values))
     except ValidationError as error:
         raise ParameterError(" ".join(_explain(item) for item in error.errors())) from None
+
+
+def file_options(values: Any) -> ReadOptions:
+    """Validate options that say how a file is read, and nothing else."""
+    if not isinstance(values, Mapping) or values.keys() - FILE_OPTIONS:
+        raise ParameterError(
+            f"params only says how to read the rows, by {', '.join(sorted(FILE_OPTIONS))}."
+        )
+    return ReadOptions(**parse_params(values).model_dump(include=FILE_OPTIONS))
 
 
 def _explain(item: Mapping[str, Any]) -> str:

@@ -14,6 +14,10 @@ _DELIMITER_NAMED = {
 }
 
 
+# The options that say how a file is read, whichever of its columns are used.
+FILE_OPTIONS = {"sheet", "header_row", "delimiter", "decimal", "encoding", "date_order"}
+
+
 class ReadOptions(BaseModel):
     """How to read a table. What is not set is told from the table itself."""
 

@@ -2,10 +2,12 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
+from app.cli import main
 from nocurl_core import learn_dag
 from nocurl_core.example import example_csv
 
@@ -61,3 +63,24 @@ def service(command, tmp_path_factory):
             yield Service(address[1], key, greeting)
         finally:
             process.terminate()
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def nocurl(capsys, monkeypatch, tmp_path, example, example_result):
+    """Runs a command in a folder that holds example.csv and its result, saved.json."""
+    monkeypatch.chdir(tmp_path)
+    Path("example.csv").write_bytes(example.read_bytes())
+    Path("saved.json").write_text(example_result.export("json"))
+
+    def run(line, *more):
+        with pytest.raises(SystemExit) as caught:
+            main([*line.split(), *more])
+        return Run(caught.value.code, *capsys.readouterr())
+
+    return run

@@ -4,38 +4,16 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import NamedTuple
 
 import numba
 import pytest
 
-from app.cli import activity, main
+from app.cli import activity
 from nocurl_core import Params, __version__
 from nocurl_core.example import EXAMPLE_EDGES
 from nocurl_core.formats import FORMATS
 from nocurl_core.numerics.clock import Progress
 from tests.faces.graphs import edge, graph
-
-
-class Run(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def nocurl(capsys, monkeypatch, tmp_path, example, example_result):
-    """Runs a command in a folder that holds example.csv and its result, saved.json."""
-    monkeypatch.chdir(tmp_path)
-    Path("example.csv").write_bytes(example.read_bytes())
-    Path("saved.json").write_text(example_result.export("json"))
-
-    def run(line, *more):
-        with pytest.raises(SystemExit) as caught:
-            main([*line.split(), *more])
-        return Run(caught.value.code, *capsys.readouterr())
-
-    return run
 
 
 def params_of(run):

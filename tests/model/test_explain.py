@@ -145,7 +145,7 @@ def test_a_change_passes_through_an_absent_column(given):
     ("change", "words"),
     [
         ({"region": pl.lit("south")}, "'region' has a level that was never seen: 'south'"),
-        ({"version": 8}, "'version' was always 7, and now has '8'"),
+        ({"version": 8}, "'version' was always 7, and now takes 8"),
     ],
 )
 @pytest.mark.parametrize("count", [1, 50])
@@ -197,11 +197,40 @@ def test_a_shift_goes_back_through_lags_to_its_root():
     assert [cause.contribution for cause in found.causes] == pytest.approx([4, 0], abs=0.4)
 
 
+def test_a_formula_passes_a_shift_on_unless_it_is_broken():
+    def table(n, dearer=0.0, factor=1.0):
+        price, noise = np.random.default_rng(n).normal(size=(2, n)) + np.array([[10 + dearer], [0]])
+        sold = 50 - 2 * price + noise
+        return pl.DataFrame({"price": price, "sold": sold, "revenue": factor * price * sold})
+
+    result = learn_dag(table(2000), knowledge={"tiers": [["price"], ["*"]]})
+    for batch, root in ((table(500, dearer=1), "price"), (table(500, factor=1.1), "revenue")):
+        found = result.explain(batch, "revenue")
+        assert found.changed == [root]
+        assert found.causes[0].contribution == pytest.approx(found.shift, rel=0.15)
+
+
+def test_one_row_is_taken_as_people_hold_it(given):
+    row = rows(1, queue=8)
+    for held in (row.row(0, named=True), row.to_pandas().iloc[0]):
+        assert given.explain(held) == given.explain(row)
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    assert learn_dag(x).explain(np.array([0, 9, 0])).changed == ["x1"]
+
+
+def test_the_largest_numbers_give_finite_answers(given):
+    found = given.explain(rows(20).with_columns(load=1e300), "latency")
+    assert found.causes[0].column == "load"
+    assert np.isfinite([(cause.score, cause.contribution) for cause in found.causes]).all()
+
+
 def test_errors_name_the_column(learned):
     with pytest.raises(ParameterError, match="Did you mean 'latency'"):
         learned.explain(rows(5), "latncy")
     with pytest.raises(DataError, match="no value of the target 'latency'"):
         learned.explain(rows(5).drop("latency"), "latency")
+    with pytest.raises(DataError, match="blank"):
+        learned.explain(pl.DataFrame({"load": [np.nan], "queue": [np.nan]}))
     with pytest.raises(DataError, match="none of the graph's columns"):
         learned.explain(pl.DataFrame({"x": [1.0], "y": [2.0]}))
 

@@ -80,6 +80,15 @@ def test_each_units_level_is_taken_out():
     assert off_the_line(found).std() < 1.1
 
 
+def test_rows_where_the_target_was_forced_are_left_out():
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    arm = np.repeat(["free", "forced"], [300, 100])
+    columns = {"arm": arm, "x": x, "y": np.where(arm == "free", x + noise / 10, noise)}
+    forcing = {"column": "arm", "targets": {"forced": ["y"]}}
+    found = plot(columns, [["x", "y"]], "x", "y", interventions=forcing)
+    assert len(found.x) == 300 and np.abs(off_the_line(found)).max() < 0.5
+
+
 def test_only_an_edge_has_a_plot(confounded):
     with pytest.raises(ParameterError, match="'y' → 'x'"):
         plot(confounded, GRAPH, "y", "x")

@@ -2,15 +2,23 @@
 
 import gzip
 import io
+import json
 
+import httpx
 import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.service_servers import wait_for
 from benchmarks.service_stack import Stack
-from nocurl_core import Result
+from nocurl_core import Params, Result
 from nocurl_core.model.plots import edge_plot
-from tests.service.support import WAIT, outcomes, problem, uploads
+from nocurl_core.spec.read_options import ReadOptions
+from tests.service.support import WAIT, children, outcomes, problem, resume, uploads
+from worker.records import Question, StoredDataset, new_id
+from worker.settings import Settings
+from worker.store import Store
+from worker.store.jobs import Submission
 
 
 def table(n, shift=0.0):
@@ -64,6 +72,54 @@ def test_explain_is_what_python_gives(asked):
     assert found["causes"][0]["contribution"] == pytest.approx(local.causes[0].contribution)
 
 
+def test_an_effect_with_a_contrast_and_from_the_stored_table(asked):
+    for query, data in (({}, None), ({"data": True}, asked.rows)):
+        found = asked.get("effects", source="a", target="c", contrast=[0, 1.5], **query).json()
+        local = asked.result.effect("a", "c", contrast=(0, 1.5), data=data)
+        assert (found["method"], found["statement"]) == (local.method, local.statement)
+        assert found["effect"] == pytest.approx(3, abs=0.5)
+    problem(asked.get("effects", source="a", target="c", contrast=1), 422, "bad_parameters")
+
+
+def test_what_if_in_each_format(asked):
+    rows = table(50).cast(pl.Float64)
+    local = asked.result.what_if(rows, {"a": 1.0}).to_numpy()
+    readers = {
+        "json": lambda reply: pl.DataFrame(reply.json()["columns"]),
+        "csv": lambda reply: pl.read_csv(reply.content),
+        "parquet": lambda reply: pl.read_parquet(reply.content),
+    }
+    for format, read in readers.items():
+        reply = asked.post("what-if", rows, set="a=1", format=format)
+        assert format in reply.headers["content-type"]
+        np.testing.assert_allclose(read(reply).to_numpy(), local)
+    notes = asked.post("what-if", rows, set=["a=99", "b=0"]).json()["notes"]
+    assert [(note["code"], note["columns"]) for note in notes] == [("far_outside", ["a"])]
+    assert "NAME=VALUE" in problem(asked.post("what-if", rows, set="a"), 422, "bad_parameters")
+    assert "'c'" in problem(asked.post("what-if", rows.drop("c"), set="a=1"), 422, "bad_data")
+
+
+def test_what_if_on_the_stored_table_is_a_summary(asked):
+    found = asked.get("what-if", set="b=1").json()
+    moved = [(each["column"], each["is_set"], each["after"]) for each in found["changes"]]
+    assert moved == [("b", True, 1), ("c", False, pytest.approx(2, abs=0.2))]
+    assert found["rows"] == 500 and "'c' would go from" in found["statement"]
+
+
+def test_a_table_is_read_with_its_own_options(asked):
+    stack, text = asked.stack, table(500).write_csv(include_header=False)
+    encoded, options = f"à,b,c\n{text}".encode("cp850"), {"encoding": "cp850"}
+    path = f"/v1/jobs/{stack.submit(encoded, WAIT, graph=[['à', 'b']], **options).json()['id']}"
+    assert stack.http.get(f"{path}/plot", params={"source": "à", "target": "b"}).json()["x"]
+
+    def explained(params):
+        form = {"files": {"file": encoded}, "data": {"params": json.dumps(params)}}
+        return stack.http.post(f"{path}/explain", **form)
+
+    assert explained(options).json()["notes"] == []
+    assert "encoding" in problem(explained({"target": "b"}), 422, "bad_parameters")
+
+
 def test_the_body_may_be_the_file_itself(asked):
     reply = asked.stack.http.post(f"{asked.path}/explain", content=csv(table(50)))
     assert reply.json()["rows"] == 50
@@ -112,6 +168,35 @@ def test_rows_are_held_to_the_limits_of_a_job(new_stack, settings):
     reply = asked.stack.http.post(f"{asked.path}/explain", content=packed)
     assert "200,000" in problem(reply, 413, "limit_exceeded")
     assert "100,000" in problem(asked.post("explain", table(5000)), 413, "limit_exceeded")
+
+
+def test_a_waiting_question_blocks_nobody_and_goes_when_its_caller_does(new_stack):
+    asked = Asked(stack := new_stack(**ALL_LONG).start())
+    before = uploads(stack.data)
+    for child in (held := children(stack.api)):
+        child.suspend()
+    with pytest.raises(httpx.ReadTimeout):
+        stack.http.post(f"{asked.path}/explain", content=csv(table(50)), timeout=1)
+    assert asked.get("drivers", target="c").status_code == 200
+    wait_for(lambda: uploads(stack.data) == before)
+    resume(held)
+    assert asked.post("explain", table(50)).status_code == 200
+
+
+def test_a_question_whose_request_died_is_removed(tmp_path):
+    store = Store(Settings(data_dir=tmp_path))
+    question = Question(owner="", job_id="", kind="plot", arguments={}, options=ReadOptions())
+
+    def submit(question):
+        table = StoredDataset(id=new_id(), name=None, bytes=1, options={}, created_at=0)
+        return store.jobs.submit(Submission("", table, True, Params(), question=question)).id
+
+    ids = submit(None), submit(question)
+    store.jobs.expire_questions(60)
+    assert len(store.jobs.statuses(ids)) == 2
+    store.jobs.expire_questions(-1)
+    assert list(store.jobs.statuses(ids)) == [ids[0]]
+    store.close()
 
 
 def test_a_long_question_runs_on_a_celery_worker(cluster):

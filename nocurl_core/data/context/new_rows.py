@@ -7,6 +7,7 @@ import numpy as np
 from nocurl_core.data.context.baseline import errors_of, usual_at
 from nocurl_core.data.context.clusters import clusters_of
 from nocurl_core.data.context.timeline import GRID_GAP, Pace, Timeline, lay_out
+from nocurl_core.data.rows import conditions_of
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
@@ -17,10 +18,11 @@ from nocurl_core.spec.params import Params
 from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.spec.result import ResultData
 from nocurl_core.spec.schema import Column
+from nocurl_core.tables.asked import with_options
 from nocurl_core.tables.keys.request import KeyRequest
 from nocurl_core.tables.levels import find_level
 from nocurl_core.tables.reader import open_source, open_table
-from nocurl_core.tables.table import Keys, Table, Variable
+from nocurl_core.tables.table import Chunk, Keys, Table, Variable
 
 
 class NewRows(NamedTuple):
@@ -34,6 +36,7 @@ class NewRows(NamedTuple):
     clusters: each row's unit or run of time; None if the result took rows as independent.
     unseen: for each column that has any, the levels that the result does not know, with their rows.
     earlier: for each lag from 0, the row that lies so far before each, or -1.
+    forced: for each column that the result's interventions set in some of these rows, in which.
     """
 
     values: Floats
@@ -43,6 +46,7 @@ class NewRows(NamedTuple):
     unseen: dict[str, dict[str, int]]
     errors: Floats
     earlier: list[Ints]
+    forced: dict[str, Bools]
 
     @property
     def has_past(self) -> Bools:
@@ -50,17 +54,16 @@ class NewRows(NamedTuple):
         return self.earlier[-1] >= 0
 
 
-def read_nodes(
-    result: ResultData, data: Any, limits: Limits | None = None, options: ReadOptions | None = None
-) -> NewRows:
-    """`data` is anything that `learn_dag` reads, and `options` say how, if it is a file.
+def read_nodes(result: ResultData, data: Any, limits: Limits | None = None) -> NewRows:
+    """`data` is anything that `learn_dag` reads, a single row, or a `ReadAs`.
 
     A lagged node is read from a column of its own name if there is one.
     """
     context = result.context or Context(unit=[], time=[], lags=result.lags, allowed_for=[])
     schema = {column.name: column for column in result.columns}
-    table = _open(result, schema, context, data, limits or Limits(), options or ReadOptions())
-    cells = np.concatenate([chunk.values for chunk in table.chunks()]).T
+    table = _open(result, schema, context, *with_options(data), limits or Limits())
+    chunks = list(table.chunks())
+    cells = np.concatenate([chunk.values for chunk in chunks]).T
     given = {
         variable.name: _coded(line, variable, schema[variable.name])
         for variable, line in zip(table.variables, cells, strict=True)
@@ -91,7 +94,8 @@ def read_nodes(
         for variable, line in zip(table.variables, cells, strict=True)
         if (labels := _unseen(line, given[variable.name], variable))
     }
-    return NewRows(values, usual, is_known, clusters, unseen, errors, earlier)
+    forced = _forced(result, table, chunks)
+    return NewRows(values, usual, is_known, clusters, unseen, errors, earlier, forced)
 
 
 def _open(
@@ -99,8 +103,8 @@ def _open(
     schema: dict[str, Column],
     context: Context,
     data: Any,
-    limits: Limits,
     options: ReadOptions,
+    limits: Limits,
 ) -> Table:
     request = KeyRequest(context.unit, context.time)
     names = set(open_source(data, options, limits, [], request).names)
@@ -114,7 +118,20 @@ def _open(
         "unit": context.unit if names.issuperset(context.unit) else None,
         "time": context.time if names.issuperset(context.time) else None,
     }
-    return open_table(data, Params(**asked), limits=limits)
+    labels = (result.params.get("interventions") or {}).get("column")
+    labels = labels if labels in names else None
+    return open_table(data, Params(**asked), limits=limits, condition_column=labels)
+
+
+def _forced(result: ResultData, table: Table, chunks: list[Chunk]) -> dict[str, Bools]:
+    if not table.conditions:
+        return {}
+    conditions = np.concatenate([conditions_of(chunk) for chunk in chunks])
+    forced: dict[str, Bools] = {}
+    for code, label in enumerate(table.conditions):
+        for name in result.params["interventions"]["targets"].get(label, ()):
+            forced[name] = (conditions == code) | forced.get(name, False)
+    return forced
 
 
 def _coded(line: Floats, variable: Variable, column: Column) -> Floats:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nocurl_core.errors import DataError, ParameterError, suggest
+from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.model.explain import wording
 from nocurl_core.model.explain.batch import Batch
@@ -13,6 +13,7 @@ from nocurl_core.model.explain.hidden import hidden_moves
 from nocurl_core.model.explain.readings import Reader, Reading
 from nocurl_core.model.explain.roots import Doubts, Verdict, doubts_of, rivals_of, settle, upstream
 from nocurl_core.model.explain.shares import Shift, share_out
+from nocurl_core.model.settings import node_named
 from nocurl_core.numerics.blas import one_blas_thread
 from nocurl_core.spec.answers import Cause, Explanation
 from nocurl_core.spec.result import ResultData
@@ -27,21 +28,21 @@ def explain(
     result: ResultData, rows: Any, target: str | None = None, limits: Limits | None = None
 ) -> Explanation:
     """`rows` is anything that `learn_dag` reads."""
-    if target is not None and target not in result.nodes:
-        raise ParameterError(f"The target {target!r} is no node.{suggest(target, result.nodes)}")
+    index = {name: node for node, name in enumerate(result.nodes)}
+    goal = None if target is None else node_named(target, index)
     with one_blas_thread(), np.errstate(all="ignore"):
         batch, doubts = Batch(result, rows, limits), doubts_of(result)
         hidden = hidden_moves(batch, result.hidden)
         verdicts = settle(batch, _readings(batch, doubts, hidden.added), doubts, hidden.added)
         shift, related = None, set(verdicts)
-        if target is not None:
-            node = batch.equations.index[target]
-            if not batch.filled[node]:
+        if goal is not None:
+            if not (batch.filled[goal] or goal in batch.unseen):
                 raise DataError(
                     f"The rows have no value of the target {target!r}. Add that column."
                 )
             scores = {node: verdict.reading.score for node, verdict in verdicts.items()}
-            shift, related = share_out(batch, node, scores), upstream(batch, node, doubts)
+            shift = share_out(batch, goal, scores) if batch.filled[goal] else None
+            related = upstream(batch, goal, doubts)
         ranked = sorted(verdicts, key=lambda node: _rank(batch, node, verdicts[node], related))
         rivals = [result.nodes[node] for node in rivals_of(ranked[0], verdicts, doubts)]
         causes = [_cause(batch, node, verdicts[node], shift) for node in ranked]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nocurl_core.data.context.new_rows import read_nodes
+from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.model.equations import Equations
 from nocurl_core.model.explain.evidence import Noise
@@ -21,6 +22,8 @@ _FALSE_ALARM = 0.03
 _TESTS_OF_A_BATCH = 4
 # A move of up to this many standard errors is ordinary.
 _ORDINARY = 2
+# In standard deviations. Beyond it, the powers that the tests take would overflow.
+_FARTHEST = 1e20
 
 
 class Batch:
@@ -53,6 +56,11 @@ class Batch:
         self.unseen = {equations.index[name]: labels for name, labels in new.unseen.items()}
         self._set_new_values_aside()
         self.filled = np.count_nonzero(~np.isnan(self.values), axis=1) / self.rows
+        if not (self.filled.any() or self.unseen):
+            raise DataError("Every cell of the graph's columns is blank in these rows.")
+        reach = _FARTHEST * equations.profile.deviation[:, None]
+        mean, reach = equations.profile.mean[:, None], np.where(reach > 0, reach, np.inf)
+        self.values = self.values.clip(mean - reach, mean + reach)
         tests = int(np.count_nonzero(self.filled)) * (_TESTS_OF_A_BATCH if self.rows > 1 else 1)
         self._chance = _FALSE_ALARM / max(tests, 1)
         basis, features = equations.basis, equations.features
@@ -80,7 +88,7 @@ class Batch:
                 continue
             if len(found := np.unique(x[is_new & ~np.isnan(x)], return_counts=True)[0]):
                 self.unseen[node] = {
-                    f"{found[0]:.6g}": int(np.count_nonzero(is_new & ~np.isnan(x)))
+                    f"{found[0]:.10g}": int(np.count_nonzero(is_new & ~np.isnan(x)))
                 }
                 if not column.is_unused:
                     x[is_new] = np.nan

@@ -87,7 +87,11 @@ def judge(line: Floats, noise: Noise, doubt: Floats, parts: Mapping[int, Floats]
     if len(line) > 1:
         findings.append(_odd_rows(line, noise, doubt))
     if len(line) >= _FEWEST_FOR_SHAPE:
-        findings.append(_spread(line, noise, overall))
+        spread = _spread(line, noise, overall)
+        if spread.size < 1 < findings[0].score:
+            # Stuck at another level, it is the level that matters.
+            spread = findings[0]._replace(score=spread.score)
+        findings.append(spread)
         findings += [
             slope(line, part[is_known], noise, overall)._replace(about=cause)
             for cause, part in parts.items()

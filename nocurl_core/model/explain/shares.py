@@ -13,7 +13,7 @@ import numpy as np
 from nocurl_core.model.explain.batch import Batch
 from nocurl_core.model.explain.readings import gains_of
 from nocurl_core.model.fit.sample import row_means
-from nocurl_core.model.mechanisms import Discrete, Exact
+from nocurl_core.model.mechanisms import Discrete, Exact, Mechanism
 from nocurl_core.numerics.arrays import Floats
 
 # What lags still pass round after this many turns stays with the column that holds it.
@@ -94,26 +94,38 @@ def _departures(batch: Batch) -> Floats:
 
 def _flows(batch: Batch, node: int, lines: Floats, shifts: Floats, score: float) -> _Flows:
     mechanism = batch.equations.mechanism(node)
-    parts = mechanism.parts(batch.values)
-    if isinstance(mechanism, Discrete) and parts:
-        # From log odds to chances: each row's parts are scaled to add up to its chance's move.
-        total = np.sum(list(parts.values()), axis=0)
-        moved = mechanism.predict(batch.values) - batch.equations.shares(node)[-1]
-        factor = _slope(moved, total) if len(mechanism.column.codes) == 2 else 0.0
-        parts = {parent: factor * part for parent, part in parts.items()}
     slope, rest = {}, {}
-    for parent, part in parts.items():
+    for parent, part in _parts(batch, mechanism).items():
         part = np.where(np.isnan(lines[parent]), np.nan, part)
         slope[parent] = _slope(part, lines[parent])
         rest[parent] = float(row_means(part[None])[0] - slope[parent] * shifts[parent])
-    own = shifts[node] - sum(slope[parent] * shifts[parent] + rest[parent] for parent in parts)
+    own = shifts[node] - sum(slope[parent] * shifts[parent] + rest[parent] for parent in slope)
     gains = gains_of(mechanism, batch)
     if isinstance(mechanism, Exact):
-        gains = dict.fromkeys(gains, 1 / 1e-3)
+        # What the inputs do together is theirs too, by halves.
+        broken = row_means(mechanism.residual(batch.values)[None])[0] if score > 1 else 0
+        rest = {parent: each + (own - broken) / len(rest) for parent, each in rest.items()}
+        own, gains = broken, dict.fromkeys(gains, 1.0)
     pushes = {parent: (gain * batch.moves[parent]) ** 2 for parent, gain in gains.items()}
-    total_push = sum(pushes.values()) + (score * batch.noise(node).bar()) ** 2 / batch.rows
-    blame = {parent: push / total_push if push else 0.0 for parent, push in pushes.items()}
+    total = sum(pushes.values()) + (score * batch.noise(node).bar()) ** 2 / batch.rows
+    blame = {parent: push / total if push else 0.0 for parent, push in pushes.items()}
     return _Flows(float(own), slope, rest, blame)
+
+
+def _parts(batch: Batch, mechanism: Mechanism) -> dict[int, Floats]:
+    """What each parent adds, in the units of `_departures`."""
+    if isinstance(mechanism, Exact):
+        means = {p: np.full(batch.rows, batch.equations.profile.mean[p]) for p in mechanism.parents}
+        usual = mechanism.predict(means)
+        return {p: mechanism.predict(means | {p: batch.values[p]}) - usual for p in means}
+    parts = mechanism.parts(batch.values)
+    if not (isinstance(mechanism, Discrete) and parts):
+        return parts
+    # From log odds to chances. Many levels have no one shift to pass on.
+    moved = mechanism.predict(batch.values) - batch.equations.shares(mechanism.node)[-1]
+    total = np.sum(list(parts.values()), axis=0)
+    factor = _slope(moved, total) if len(mechanism.column.codes) == 2 else 0.0
+    return {parent: factor * part for parent, part in parts.items()}
 
 
 def _slope(y: Floats, x: Floats) -> float:

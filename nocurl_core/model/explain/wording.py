@@ -17,9 +17,8 @@ def on_change(batch: Batch, node: int, reading: Reading) -> str:
     name, profile = repr(column.name), batch.equations.profile
     if change == "new_value":
         unseen = list(batch.unseen[node])
-        if column.role == "constant":
-            was = column.levels[0] if column.levels else _number(profile.mean[node])
-            return f"{name} was always {was}, and now has {listing(unseen, 3)}."
+        if column.role == "constant" and not column.levels:
+            return f"{name} was always {profile.mean[node]:.10g}, and now takes {unseen[0]}."
         return f"{name} has a level that was never seen: {listing(unseen, 3)}."
     if change == "slope" and about is not None:
         return f"{name} no longer responds to {batch.columns[about].name!r} as it did."

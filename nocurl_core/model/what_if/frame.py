@@ -7,9 +7,9 @@ import polars as pl
 
 from nocurl_core.limits import Limits
 from nocurl_core.numerics.arrays import Floats
-from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.spec.result import ResultData
 from nocurl_core.spec.schema import Column
+from nocurl_core.tables.asked import with_options
 from nocurl_core.tables.keys.request import KeyRequest
 from nocurl_core.tables.reader import open_source
 from nocurl_core.tables.source import Batch
@@ -21,7 +21,7 @@ def as_frame(result: ResultData, rows: Any, values: Floats, limits: Limits) -> p
     """`values` are the nodes as they were read from `rows`."""
     if isinstance(rows, pl.DataFrame) and len(rows) == values.shape[1]:
         return rows
-    source = open_source(rows, ReadOptions(), limits, [], KeyRequest([], []))
+    source = open_source(*with_options(rows), limits, [], KeyRequest([], []))
     batches = list(source.batches(None))
     nodes = {name: node for node, name in enumerate(result.nodes)}
     lines = []
