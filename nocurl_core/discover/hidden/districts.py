@@ -5,6 +5,7 @@ nodes that such pairs connect. The method is that of Drton, Eichler and Richards
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import log
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from nocurl_core.numerics.cholesky import factor
 from nocurl_core.numerics.jit import kernel
 
 _MOST_SWEEPS = 100
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-7
 
 
 class District(NamedTuple):
@@ -30,7 +31,8 @@ class District(NamedTuple):
     log_determinant: float
 
 
-def district_of(node: int, pairs: Iterable[Pair]) -> tuple[int, ...]:
+@lru_cache(4096)
+def district_of(node: int, pairs: frozenset[Pair]) -> tuple[int, ...]:
     """The nodes that `pairs` connect to `node`, itself among them, in rising order."""
     nodes, count = {node}, 0
     while count < len(nodes):
@@ -65,7 +67,7 @@ def posterior_of(
 ) -> Posterior:
     """That of one cause for each of `pairs`, which together give the noises their covariance."""
     weights, spread = np.zeros((len(pairs), S.shape[1])), np.eye(len(pairs))
-    for nodes in {district_of(a, pairs) for a, _ in pairs}:
+    for nodes in {district_of(a, frozenset(pairs)) for a, _ in pairs}:
         terms = [graph.terms_of(node) for node in nodes]
         fitted = fit_district(S[group[list(nodes)].max()], start, nodes, terms, pairs)
         own = np.array([at for at, (a, _) in enumerate(pairs) if a in nodes])

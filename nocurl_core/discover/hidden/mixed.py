@@ -69,7 +69,10 @@ class MixedGraph:
         return graph._replace(order=respecting(self._order, *edges))
 
     def parents(self, node: int, change: Change | None = None) -> set[int]:
-        return set().union(*(self._nodes_of[term] for term in self._family(node, change)))
+        family = self._family(node, change)
+        if max(family, default=0) < len(self.families):
+            return set(family)
+        return set().union(*(self._nodes_of[term] for term in family))
 
     def joined(self, node: int) -> set[int]:
         paired = (end for pair in self.pairs if node in pair for end in pair if end != node)
@@ -114,15 +117,13 @@ class MixedGraph:
     def _options(self, change: Change, near: set[int]) -> Iterator[Change]:
         """Drop an edge, add one, or turn one and drop what that makes needless."""
         rule = self.terms.rule
-        around = near.union(*(self.children[node] for node in near))
-        for child in sorted(around):
-            parents = self.parents(child, change)
-            for parent in sorted(parents if child in near else parents & near):
+        for child in sorted(near):
+            for parent in sorted(self.parents(child, change)):
                 if not self._may_drop(parent, child):
                     continue
                 dropped = self._step(change, {child: self._without(child, parent, change)})
                 yield dropped
-                if self._is_free[parent] and rule[parent, child] != FORBIDDEN:
+                if parent in near and self._is_free[parent] and rule[parent, child] != FORBIDDEN:
                     turned = {parent: self._family(parent, change) | {child}}
                     yield self._thinned(self._step(dropped, turned), (parent, child))
         for child in sorted(node for node in near if self._is_free[node]):

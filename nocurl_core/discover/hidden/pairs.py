@@ -12,20 +12,21 @@ import numpy as np
 
 from nocurl_core.discover.descent.problem import FREE, Graph
 from nocurl_core.discover.descent.regression import Regression, regress
+from nocurl_core.discover.hidden.cancellations import cancellations, surprise
 from nocurl_core.discover.hidden.joint import may_have_causes
 from nocurl_core.discover.hidden.mixed import Change, MixedGraph, Terms
 from nocurl_core.graph.equivalence import Pair, open_edges
-from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.arrays import Floats
 from nocurl_core.numerics.clock import ShouldStop
-from nocurl_core.numerics.jit import kernel
 
-# Evidence is twice the log of a Bayes factor. For an exact cancellation of an edge that stands z
-# standard errors from 0, that factor is about z times this.
-_SURPRISE = 1.6
 # Times the edges and triangles, the odds against a first pair. One table in 40 gets a false one.
 _ODDS = 0.45
-# A table with one pair likely has more, so each further one starts with this much evidence.
-_FURTHER = 3.0
+# A table with one pair likely has more. Each further one has these odds, times the triangles².
+_FURTHER_ODDS = 1 / 600
+# Further pairs may make up this much of the evidence that the first one lacks.
+_HELP = 3.0
+# By how much the rough evidence may fall short: of acceptance, and for an edge to be tried at all.
+_ROUGHNESS, _LOOSENESS = 0.5, 3.0
 # Once pairs are this share of the edges, an arrow that could be one is no longer claimed.
 _RIFE = 0.05
 
@@ -38,27 +39,47 @@ class Paired(NamedTuple):
     pairs: tuple[Pair, ...] = ()
 
 
+class _Bars(NamedTuple):
+    """The evidence that pairs need in a graph with so many edges and triangles."""
+
+    edges: int
+    triangles: int
+
+    @property
+    def first(self) -> float:
+        return 2 * log(_ODDS * max(self.edges + self.triangles - 3, 1))
+
+    @property
+    def further(self) -> float:
+        return min(2 * log(_FURTHER_ODDS * max(self.triangles, 12) ** 2), self.first)
+
+    def accepted(self, evidence: Floats) -> int:
+        """How many of the pairs with this evidence, best first, are claimed."""
+        if not len(evidence) or evidence[0] < self.first - _HELP:
+            return 0
+        totals = np.cumsum(evidence - self.further) + self.further
+        return int(totals.argmax()) + 1 if totals.max() > self.first else 0
+
+
 def find_pairs(terms: Terms, found: Paired, should_stop: ShouldStop) -> Paired:
     """`found` has no pairs yet."""
     fitted = regress(terms.S, terms.group, terms.start, terms.owner, terms.partner, found.graph)
     z = np.sqrt(terms.rows[terms.group[fitted.children]] * np.log(np.maximum(fitted.ratio, 1)))
-    hints, triangles = _cancellations(fitted, z)
-    bar = 2 * log(_ODDS * max(len(z) + triangles - 3, 1))
+    hints = cancellations(fitted, z)
+    bars = _Bars(len(z), hints.triangles)
     suspects = _undone_by_force(terms, fitted)
-    if not suspects and np.maximum(hints[:, 0], 0).sum() + _FURTHER < bar:
+    if not (suspects or bars.accepted(np.sort(hints.evidence)[::-1] + _ROUGHNESS)):
         return found
-    for a, x, y in hints[hints[:, 0] > -2 * _FURTHER, 1:].astype(int).tolist():
-        suspects |= {(a, x), (x, a), (a, y), (y, a), (x, y), (y, x)}
+    suspects |= hints.edges_near(bars.further - _LOOSENESS)
     is_open = may_have_causes(terms.rule)
     suspects = {(a, b) for a, b in suspects if is_open[a] and is_open[b]}
     edges = map(frozenset, zip(fitted.parents.tolist(), fitted.children.tolist(), strict=True))
     sizes = dict(zip(edges, z.tolist(), strict=True))
-    steps = _greedy(MixedGraph(terms, found.graph), suspects, sizes, should_stop)
-    totals = np.cumsum([evidence + _FURTHER for evidence, _ in steps]) - _FURTHER
-    if not steps or totals.max() < bar:
+    steps = _greedy(MixedGraph(terms, found.graph), suspects, sizes, bars.further, should_stop)
+    if not (count := bars.accepted(np.array([evidence for evidence, _ in steps]))):
         return found
     mixed = MixedGraph(terms, found.graph)
-    for _, change in steps[: totals.argmax() + 1]:
+    for _, change in steps[:count]:
         mixed.apply(change)
     return _oriented(mixed, found)
 
@@ -67,6 +88,7 @@ def _greedy(
     mixed: MixedGraph,
     suspects: set[Pair],
     sizes: dict[frozenset[int], float],
+    least: float,
     should_stop: ShouldStop,
 ) -> list[tuple[float, Change]]:
     """Turn suspect edges into pairs, the best founded first, each with its evidence."""
@@ -80,7 +102,7 @@ def _greedy(
             if a in mixed.parents(b) and (change := mixed.pair_in_place_of(a, b)):
                 trials[a, b] = _evidence(mixed, change, sizes, (a, b)), change
         best = max(trials, key=lambda edge: round(trials[edge][0], 4), default=None)
-        if best is None or trials[best][0] < -_FURTHER:
+        if best is None or trials[best][0] < least:
             return steps
         evidence, change = trials.pop(best)
         # A trial that was made before other changes counts only once it is made again.
@@ -111,7 +133,7 @@ def _evidence(
         # A better fit alone may be misfit, unless an experiment has spoken.
         return change.gain - penalty if group[edge[0]] and not saved else -np.inf
     weakest = sorted(sizes.get(gone, penalty**0.5) for gone in before - after)[:saved]
-    return change.gain + sum(2 * log(_SURPRISE * max(z, 1)) - penalty for z in weakest)
+    return change.gain + sum(surprise(z) - penalty for z in weakest)
 
 
 def _oriented(mixed: MixedGraph, before: Paired) -> Paired:
@@ -152,44 +174,3 @@ def _undone_by_force(terms: Terms, fitted: Regression) -> set[Pair]:
         if terms.rows[group] * left**2 > terms.penalty * row[own] * fitted.residual[child]:
             edges.add((parent, child))
     return edges
-
-
-def _cancellations(fitted: Regression, z: Floats) -> tuple[Floats, int]:
-    """Rows of (rough evidence, a, x, y), two for each triangle that ends in y; and their number."""
-    first = np.searchsorted(fitted.children, np.arange(len(fitted.residual) + 1))
-    slopes = np.append(fitted.coefficients, 0)[fitted.begin[:-1]]
-    hints = _triangles(first, fitted.parents, slopes, z, fitted.residual)
-    return hints, len(hints) // 2
-
-
-@kernel
-def _triangles(first: Ints, parents: Ints, slopes: Floats, z: Floats, noise: Floats) -> Floats:
-    hints = np.empty((0, 4))
-    for is_writing in (False, True):
-        count = 0
-        place = np.full(len(noise), -1)
-        for y in range(len(noise)):
-            for edge in range(first[y], first[y + 1]):
-                place[parents[edge]] = edge
-            for from_upper in range(first[y], first[y + 1]):
-                upper = parents[from_upper]
-                for between in range(first[upper], first[upper + 1]):
-                    lower, slope = parents[between], slopes[between]
-                    if place[lower] < first[y]:
-                        continue
-                    # The edge between the two may be open, so it is read in both directions.
-                    back = slope * noise[lower] / (noise[upper] + slope**2 * noise[lower])
-                    for direct, onward, along in (
-                        (place[lower], from_upper, slope),
-                        (from_upper, place[lower], back),
-                    ):
-                        if is_writing:
-                            left = z[direct] * (1 + along * slopes[onward] / slopes[direct])
-                            evidence = 2 * log(_SURPRISE * max(z[direct], 1.0)) - left**2
-                            hints[count, 0] = evidence if evidence > -1e9 else -1e9
-                            hints[count, 1], hints[count, 2] = parents[direct], parents[onward]
-                            hints[count, 3] = y
-                        count += 1
-        if not is_writing:
-            hints = np.empty((count, 4))
-    return hints
