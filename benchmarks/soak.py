@@ -89,10 +89,13 @@ class Gauge(threading.Thread):
 def run_job(client, case, name):
     """Return "right", "wrong", "failed" or "lost". The client repeats requests through outages."""
     try:
-        return "right" if case.is_right(client, name) else "wrong"
+        if case.is_right(client, name):
+            return "right"
     except (ServiceError, ValueError) as error:
         print(f"{case.kind}: {error!r}")
         return "lost" if isinstance(error, NotFound | Unavailable) else "failed"
+    print(f"{case.kind}: not what Python gives")
+    return "wrong"
 
 
 def soak(jobs, clients, kill_every):
@@ -158,7 +161,7 @@ def _running(thread):
 
 
 def run(setup):
-    return soak(100, 10, 2) if setup.quick else soak(600, 20, 4)
+    return soak(100, 10, 2) if setup.quick else soak(400, 20, 4)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,9 @@ def cases(folder: Path, client: Client) -> list[Case]:
     assorted(FIRST_FINAL_SEED, d=10, n=500).frame.write_parquet(mixed)
     bad.write_bytes(plain.read_bytes() + b"about 12" + b",1" * 19)
     wide.write_bytes(table_csv(100, FIRST_FINAL_SEED, rows=200))
+    # Enough rows for a question about them to go to the workers.
+    many = folder / "e.csv"
+    many.write_bytes(table_csv(20, FIRST_FINAL_SEED, rows=8000))
     frame = pl.read_csv(plain)
     labelled = frame.with_columns(condition=pl.Series(["none", "forced"] * 250))
     forced = {"column": "condition", "targets": {"forced": ["x0"]}}
@@ -39,6 +42,8 @@ def cases(folder: Path, client: Client) -> list[Case]:
         _learning("interventions", labelled, interventions=forced),
         _learning("lags", frame[:, :6], lags=1),
         _learning("given graph", plain, graph=[["x0", "x1"], ["x1", "x2"]]),
+        _learning("hidden causes", plain, hidden=1),
+        *_questions(plain, many),
         Case("bad data", lambda client, name: _is_refused(client, name, bad)),
         Case("cancelled", lambda client, name: _is_cancelled(client, name, wide)),
     ]
@@ -51,6 +56,38 @@ def _learning(kind, table, sent=None, **params):
         return untimed(client.learn_dag(sent or table, name=name, **params).to_dict()) == expected
 
     return Case(kind, is_right)
+
+
+def _questions(table, many):
+    # Given, so that no answer warns of an open direction.
+    graph = [[edge.source, edge.target] for edge in learn_dag(table).edges]
+    result = learn_dag(table, graph=graph)
+    source, target = result.edges[0].source, result.edges[0].target
+
+    def asking(kind, ask, expected):
+        def is_right(client, name):
+            return (
+                ask(client, client.wait(client.submit(table, name=name, graph=graph))) == expected
+            )
+
+        return Case(kind, is_right)
+
+    yield asking(
+        "effect from rows",
+        lambda client, job: client.effect(job, source, target, data=True),
+        result.effect(source, target, data=table),
+    )
+    for length, rows in (("short", table), ("long", many)):
+        yield asking(
+            f"{length} explain",
+            lambda client, job, rows=rows: client.explain(job, rows, target),
+            result.explain(rows, target),
+        )
+        yield asking(
+            f"{length} what-if",
+            lambda client, job, rows=rows: client.what_if(job, rows, {source: 0}).rows(),
+            result.what_if(rows, {source: 0}).rows(),
+        )
 
 
 def _is_refused(client, name, table):
