@@ -19,7 +19,7 @@ from nocurl_core.tables.kinds import NUMBER
 from nocurl_core.tables.reader import OpenTable, open_source
 from nocurl_core.tables.source import Batch, read_ahead
 
-_EXAMPLES = 4
+_EXAMPLES = 3
 
 
 def describe(data: Any, options: ReadOptions, limits: Limits | None = None) -> TableInfo:

@@ -20,7 +20,9 @@ export function kindOf({ kind, scale }) {
 
 export function firstLevels(levels) {
   const more = levels.length - LEVELS_SHOWN;
-  return levels.slice(0, LEVELS_SHOWN).join(" · ") + (more > 0 ? ` and ${more} more` : "");
+  return more > 1
+    ? `${levels.slice(0, LEVELS_SHOWN).join(" · ")} and ${more} more`
+    : levels.join(" · ");
 }
 
 /** What sets a column apart from one that is simply measured, or null. */

@@ -60,7 +60,10 @@ export function explainPage(context) {
     };
     fill(
       answer,
-      loading(() => request("POST", `jobs/${job.id}/explain`, options), present),
+      loading(
+        () => request("POST", `jobs/${job.id}/explain`, options).catch(withoutSettings),
+        present,
+      ),
     );
     if (!graph.isLarge) stage.show(graph);
   }
@@ -98,7 +101,7 @@ export function explainPage(context) {
       const choose = (outcome) => view.go({ outcome });
       refill(
         targetBox,
-        html("h3", "Whose shift do you want shared out?"),
+        html("h3", "Which column looks wrong?"),
         target !== null && html("p", linkTo(view, target)),
         namePicker(
           target === null ? "Choose a column (optional)" : "Choose another",
@@ -113,6 +116,12 @@ export function explainPage(context) {
   stage.show(graph);
   acceptDrops(element, take);
   return element;
+}
+
+/** New rows are read as they come: there are no controls here for how. */
+function withoutSettings(error) {
+  error.message = error.message.replace(/, or set “.*/s, ".");
+  throw error;
 }
 
 function causeRow(view, { column, changed, contribution, statement }, tag, isShare) {

@@ -70,10 +70,12 @@ export function readingCard(draft) {
       names().map((name) => field(READING_LABELS[name], control(name))),
     ),
   );
-  draft.watch(
-    () => draft.table?.notes,
-    () => refill(notes, noteList(draft.table?.notes ?? [])),
-  );
+  // Why a column is left out is said in its own row.
+  const onFile = () => (draft.table?.notes ?? []).filter(({ code }) => !code.endsWith("_column"));
+  draft.watch(onFile, () => {
+    notes.hidden = !onFile().length;
+    refill(notes, noteList(onFile()));
+  });
   details.open =
     draft.table?.sheets.length > 1 || names().some((name) => (draft.params[name] ?? null) !== null);
   return html("section.card.stack", html("h2", "How the file was read"), notes, details);
