@@ -3,7 +3,7 @@
 import { linkTo } from "../result/selection.js";
 import { bar, showInSteps, variable } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
-import { change, signClass, value } from "../ui/format.js";
+import { change, number, signClass, value } from "../ui/format.js";
 import { plainly } from "../wording.js";
 
 const STEP = 8;
@@ -29,9 +29,9 @@ export function effectList({ view }, effects, end) {
 function row(view, effect, end) {
   const isShare = Boolean(effect.level);
   const sign = signClass(effect.effect);
-  const step =
-    effect.per_unit || !effect.contrast ? "1 more" : effect.contrast.map(value).join(" → ");
-  const amount = (size) => change(size, isShare);
+  const step = stepOf(effect);
+  const compared = effect.contrast?.map(value).join(" → ") ?? `${number(step)} more`;
+  const amount = (size) => change(size * step, isShare);
   return html(
     "li",
     html(
@@ -43,8 +43,9 @@ function row(view, effect, end) {
           variable(effect[end]),
           end === "target" && isShare && ` is ${effect.level}`,
           " ",
-          !effect.determined && html("span.badge", "unsure"),
-          html("span.hint", step),
+          !effect.determined &&
+            html("span.badge", effect.hidden_causes.length ? "hidden cause" : "unsure"),
+          html("span.hint", compared),
         ),
         bar(effect.importance, sign),
         html(
@@ -61,13 +62,20 @@ function row(view, effect, end) {
         html("p", plainly(effect.statement)),
         html(
           "ul",
-          effect.paths.map((one) => path(view, one, amount)),
+          effect.paths.map((one) => path(view, one, effect.contrast ? null : amount)),
         ),
       ),
     ),
   );
 }
 
+/** One unit, unless that is far from what the source ever moves by; then a power of ten that is not. */
+function stepOf({ usual_range: range }) {
+  const span = range ? range[1] - range[0] : 0;
+  return span > 0 && (span < 0.5 || span >= 200) ? 10 ** Math.floor(Math.log10(span)) : 1;
+}
+
+/** A path's own effect is for a step of the source, and so is no part of a contrast. */
 function path(view, { nodes, effect }, amount) {
   return html(
     "li.spread.hint",
@@ -75,6 +83,6 @@ function path(view, { nodes, effect }, amount) {
       "span",
       nodes.map((name, index) => [index > 0 && " → ", linkTo(view, name)]),
     ),
-    typeof effect === "number" && html("span.figure", amount(effect)),
+    amount && effect !== null && html("span.figure", amount(effect)),
   );
 }

@@ -11,7 +11,7 @@ const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export function number(value) {
   const size = Math.abs(value);
-  const format = size !== 0 && (size < 1e-3 || size >= 1e7) ? scientific : plain;
+  const format = size !== 0 && (size < 1e-4 || size >= 1e10) ? scientific : plain;
   return format
     .format(value || 0)
     .toLowerCase()
