@@ -98,7 +98,7 @@ def test_what_if_shows_what_moves_and_keeps_it_in_the_address(page, result):
     expect(tags(panel)).to_have_count(3)
     page.reload()
     expect(panel.get_by_role("spinbutton", name="price")).to_have_value("20")
-    expect(panel.get_by_role("rowheader")).to_have_count(3)
+    expect(panel.get_by_role("rowheader")).to_have_text(["left is yes", "use"])
     use = panel.get_by_role("row").filter(has=link(page, "use"))
     assert number_in(use.locator("strong")) == pytest.approx(2 * 5 / 3, rel=0.1)
     button(panel, "Do not set price").click()

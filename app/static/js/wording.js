@@ -40,6 +40,7 @@ const PHRASES = [
   [/\bThe knowledge requires\b/g, "You require"],
   [/\bits tiers rule\b/g, "what you said comes first rules"],
   [/\bbut also forbids\b/g, "but also forbid"],
+  [/require the right ones in the knowledge, or give tiers/, "answer the questions under Drivers"],
   [/\b(?:in|from) the knowledge\b/g, "in your answers and rules"],
   [/\b[Tt]he knowledge\b/g, "What you said"],
   [/^(Line \d{2,} has .*), or set [^.]*\./s, "$1, and choose the file again."],

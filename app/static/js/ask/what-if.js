@@ -9,6 +9,7 @@ import { beforeAndAfter, change, signClass } from "../ui/format.js";
 import { loading } from "../ui/loading.js";
 import { namePicker } from "../ui/picker.js";
 import { plainly } from "../wording.js";
+import { outcomeIn } from "./drivers.js";
 import { besideGraph, spotlight } from "./frame.js";
 
 const STEP = 12;
@@ -44,10 +45,18 @@ export function whatIfPage(context) {
 
   function present(asked, { statement, changes, notes }) {
     if (JSON.stringify(asked) !== JSON.stringify(settings())) return null;
-    const tags = new Map(changes.toReversed().map((moved) => [moved.column, tagOf(moved)]));
-    spotlight(stage, graph, graph.among(changes.slice(0, MOST_DRAWN).map(({ column }) => column)), {
-      tags,
-    });
+    const outcome = outcomeIn(context);
+    const { true: given = [], false: others = [] } = Object.groupBy(
+      changes,
+      ({ is_set }) => is_set,
+    );
+    const moves = mainMoves(others, outcome);
+    const tags = new Map([
+      ...given.map(({ column }) => [column, { kind: "set", text: "set" }]),
+      ...moves.slice(0, MOST_DRAWN).map((moved) => [moved.column, tagOf(moved)]),
+    ]);
+    spotlight(stage, graph, graph.among([...tags.keys()]), { tags });
+    const isStill = outcome !== null && !changes.some(({ column }) => column === outcome);
     const body = html("tbody");
     const head = html(
       "tr",
@@ -56,10 +65,11 @@ export function whatIfPage(context) {
     );
     return html(
       "div.stack",
-      html("p", plainly(statement)),
+      !moves.length && html("p", plainly(statement)),
+      moves.length > 0 && isStill && html("p", linkTo(view, outcome), " would not move."),
+      moves.length > 0 && html("table.compact", html("thead", head), body),
+      showInSteps(body, moves, (moved) => row(view, moved), STEP),
       notes.length > 0 && noteList(notes, "warning"),
-      html("table.compact", html("thead", head), body),
-      showInSteps(body, changes, (moved) => row(view, moved), STEP),
     );
   }
 
@@ -111,13 +121,21 @@ function difference({ level, before, after }) {
   return change(after - before, level !== null) + (level === null ? "" : " pts");
 }
 
+/** One for each column, the outcome first. Of a category, the level whose share moves most. */
+function mainMoves(changes, outcome) {
+  const size = ({ before, after }) => Math.abs(after - before);
+  return [...Map.groupBy(changes, ({ column }) => column).values()]
+    .map((levels) => levels.reduce((most, moved) => (size(moved) >= size(most) ? moved : most)))
+    .sort((a, b) => (b.column === outcome) - (a.column === outcome));
+}
+
 function tagOf(moved) {
-  if (moved.is_set) return { kind: "set", text: "set" };
-  return { kind: signClass(moved.after - moved.before), text: difference(moved) };
+  const text = moved.level === null ? difference(moved) : `${moved.level} ${difference(moved)}`;
+  return { kind: signClass(moved.after - moved.before), text };
 }
 
 function row(view, moved) {
-  const { column, level, before, after, is_set } = moved;
+  const { column, level, before, after } = moved;
   return html(
     "tr",
     html(
@@ -127,6 +145,6 @@ function row(view, moved) {
       level !== null && html("span.hint", ` is ${level}`),
     ),
     beforeAndAfter(before, after, level !== null).map((text) => html("td.figure", text)),
-    html("td.figure", is_set ? html("span.badge", "set") : html("strong", difference(moved))),
+    html("td.figure", html("strong", difference(moved))),
   );
 }

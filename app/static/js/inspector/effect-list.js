@@ -20,6 +20,8 @@ export function effectList({ view }, effects, end) {
         ? ["How much ", outcome, " moves if each is changed"]
         : "How much each moves if this is changed",
       ", with the 95% interval.",
+      effects.some((effect) => !effect.determined) &&
+        " An unsure one hangs on an open direction or a hidden cause: open it to see which.",
     ),
     list,
     showInSteps(list, effects, (effect) => row(view, effect, end), STEP),
@@ -43,8 +45,7 @@ function row(view, effect, end) {
           variable(effect[end]),
           end === "target" && isShare && ` is ${effect.level}`,
           " ",
-          !effect.determined &&
-            html("span.badge", effect.hidden_causes.length ? "hidden cause" : "unsure"),
+          !effect.determined && html("span.badge", "unsure"),
           html("span.hint", compared),
         ),
         bar(effect.importance, sign),

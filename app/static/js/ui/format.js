@@ -32,7 +32,7 @@ export function beforeAndAfter(before, after, isShare) {
   const extra = Math.ceil(Math.log10(Math.abs(before) / Math.abs(after - before))) || 0;
   const format = new Intl.NumberFormat(LOCALE, {
     style: isShare ? "percent" : "decimal",
-    maximumSignificantDigits: Math.min(8, Math.max(3, extra + 2)),
+    maximumSignificantDigits: Math.min(8, Math.max(3, extra + (isShare ? 1 : 2))),
   });
   return [before, after].map((mean) => format.format(mean).replace("-", "−"));
 }
