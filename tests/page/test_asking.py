@@ -135,6 +135,8 @@ def test_an_edited_graph_is_checked_and_can_be_mended(page, result):
     panel = open_tab(page, "Check")
     button(panel, "Remove price → use").click()
     pick(panel, "Add an arrow from", "left")
+    button(panel, "Check this graph").click()
+    expect(panel.get_by_role("alert")).to_contain_text("no effect")
     pick(panel, "Add an arrow to", "age")
     expect(panel.get_by_role("alert")).to_contain_text("cycle")
     button(panel, "Remove left → age").click()

@@ -14,6 +14,7 @@ from tests.page.steps import (
     csv_of,
     learn,
     open_result,
+    open_tab,
     pairs,
     pick,
     unfold,
@@ -114,6 +115,7 @@ def test_the_unit_and_the_time_are_shown_and_can_be_changed(page, service, store
     time.select_option("None")
     context = learn(page)["context"]
     assert (context["unit"], context["time"]) == (["store"], [])
+    expect(open_tab(page, "Run").locator("pre")).to_contain_text('"time": null')
 
 
 def test_lags_with_a_repeated_time_have_a_way_on(page, service, stores):

@@ -6,6 +6,7 @@ import { endsOf } from "../result/selection.js";
 import { busyButton, button, notice, showInSteps, variable } from "../ui/controls.js";
 import { fill, html } from "../ui/dom.js";
 import { acceptDrops, fileChooser } from "../ui/files.js";
+import { refuseUnfinished } from "../ui/picker.js";
 import { plainly } from "../wording.js";
 import { besideGraph } from "./frame.js";
 import { graphEditor, hasPair, samePair, withoutPair, withPair } from "./graph-editor.js";
@@ -30,6 +31,7 @@ export function checkPage(context) {
   async function run(settings) {
     showProblem(null);
     try {
+      refuseUnfinished(editor.element);
       if (!(await settings.run())) showProblem(plainly(settings.problem ?? ""));
     } catch (error) {
       showProblem(error.message);

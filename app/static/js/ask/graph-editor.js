@@ -51,7 +51,7 @@ export function graphEditor(draft, names) {
         cause === null ? "Add an arrow from" : "Add an arrow to",
         () => names.filter((name) => name !== cause),
         pick,
-        { "data-key": "pick" },
+        { "data-key": "pick", "data-awaited": cause !== null },
       ),
     );
   }

@@ -41,7 +41,7 @@ export function overview(context) {
     lone.length > 0 && html("p.hint", `${count(lone.length, "variable")} with no edge.`),
     html(
       "p.hint",
-      "The graph assumes that there is no feedback, and that no common cause is missing from the table.",
+      "The graph assumes that there is no feedback, and a hidden cause of just two columns may pass for an edge.",
     ),
   ];
 }

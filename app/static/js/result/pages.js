@@ -50,9 +50,9 @@ export function notesPage(notes) {
 }
 
 /** The scales, one for each variable, are left to the downloads. */
-export function runPage(job, { params, diagnostics }) {
-  const given = Object.entries(params).filter(([, value]) => value !== null);
-  const request = { dataset_id: job.dataset_id, params: Object.fromEntries(given) };
+export function runPage(job, { diagnostics }) {
+  // A null is no default: it turns off the unit or the time, or one of the table's own options.
+  const request = { dataset_id: job.dataset_id, params: job.params };
   return html(
     "div.page",
     html(

@@ -6,6 +6,7 @@ import { jobName } from "../jobs.js";
 import { busyButton, button, notice } from "../ui/controls.js";
 import { fill, html, refill } from "../ui/dom.js";
 import { count } from "../ui/format.js";
+import { refuseUnfinished } from "../ui/picker.js";
 import { plainly } from "../wording.js";
 import { columnsCard } from "./columns.js";
 import { interventionsCard } from "./interventions.js";
@@ -113,18 +114,4 @@ function explained(draft) {
     notice("error", plainly(draft.problem)),
     readingRemedies(draft.problem, draft.params, (changes) => draft.set(changes)),
   ];
-}
-
-/** A name that was typed and never chosen, or half of a rule, must not be dropped in silence. */
-function refuseUnfinished(form) {
-  const box = [...form.querySelectorAll("[role=combobox]")].find(
-    (input) => input.value.trim() || input.dataset.awaited,
-  );
-  if (!box) return;
-  box.focus();
-  throw new Error(
-    box.value.trim()
-      ? `“${box.value}” is typed but not chosen. Pick a name from the list, or clear it.`
-      : "A rule has a cause but no effect. Choose one, or remove the cause.",
-  );
 }

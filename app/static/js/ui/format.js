@@ -29,10 +29,12 @@ export function change(size, isShare) {
 
 /** Two means or shares, with enough digits to show how they differ. */
 export function beforeAndAfter(before, after, isShare) {
-  const extra = Math.ceil(Math.log10(Math.abs(before) / Math.abs(after - before))) || 0;
+  const gap = Math.abs(after - before) * (isShare ? 100 : 1);
+  const digits = (isShare ? 0 : 2) - Math.floor(Math.log10(gap || 1));
   const format = new Intl.NumberFormat(LOCALE, {
     style: isShare ? "percent" : "decimal",
-    maximumSignificantDigits: Math.min(8, Math.max(3, extra + (isShare ? 1 : 2))),
+    maximumFractionDigits: Math.min(12, Math.max(Number(isShare), digits)),
+    signDisplay: "negative",
   });
   return [before, after].map((mean) => format.format(mean).replace("-", "−"));
 }

@@ -81,6 +81,20 @@ export function nameChips(names, onchange, label = variable) {
   return names.length > 0 && html("ul.chips", names.map(member));
 }
 
+/** A name that was typed and never chosen, or half of an edge, must not be dropped in silence. */
+export function refuseUnfinished(form) {
+  const box = [...form.querySelectorAll("[role=combobox]")].find(
+    (input) => input.value.trim() || input.dataset.awaited,
+  );
+  if (!box) return;
+  box.focus();
+  throw new Error(
+    box.value.trim()
+      ? `“${box.value}” is typed but not chosen. Pick a name from the list, or clear it.`
+      : "An edge has a cause but no effect. Choose one, or remove the cause.",
+  );
+}
+
 /** The exact name first, then names that start with the text, then those that hold it. */
 function bestMatches(names, typed) {
   const text = typed.trim().toLowerCase();
