@@ -24,6 +24,7 @@ from nocurl_core.model.edges import slope_resampler
 from nocurl_core.model.report import report
 from nocurl_core.numerics.blas import one_blas_thread
 from nocurl_core.numerics.clock import READ, Clock, ProgressCallback
+from nocurl_core.numerics.threads import using_threads
 from nocurl_core.result import Result
 from nocurl_core.spec.given import with_graph_file_read
 from nocurl_core.spec.notes import Note, listing
@@ -45,7 +46,7 @@ def learn_dag(
 
     `data` is an array of shape (rows, columns), a dataframe or a path, and is never changed.
     `params` are the fields of `Params`. `progress` is called with a `Progress` now and then.
-    `threads` bounds the threads of a bootstrap, and never changes the result.
+    `threads` bounds the threads of a bootstrap or a wide table, and never changes the result.
     Bad data raises `DataError` and bad parameters `ParameterError`; both are a `ValueError`.
 
     >>> rain, noise = np.random.default_rng(0).normal(size=(2, 500))
@@ -104,7 +105,7 @@ def _learn(
     clock = Clock(progress, params.time_limit, fit_share=1 / (1 + len(resamples) / 3))
     limits = limits or Limits()
     # Overflow and 0/0 arise only in columns that the survey then sets aside.
-    with one_blas_thread(), np.errstate(all="ignore"):
+    with one_blas_thread(), using_threads(threads), np.errstate(all="ignore"):
         with clock.phase(READ, until=0.2):
             table, arranged = prepare(data, params, limits, clock.on_read)
             dataset = Dataset(arranged, clock.is_over)

@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nocurl_core.data.gaps import Gaps, Model
 from nocurl_core.data.rows import Block
 from nocurl_core.data.sums import Sums
 from nocurl_core.numerics.arrays import Bools, Floats
-from nocurl_core.numerics.cholesky import factor
-from nocurl_core.numerics.jit import kernel
 
 # Each row's weight, or None if all are 1.
 Weighting = Callable[[Block], Floats | None]
 Pass = Callable[[], Iterable[tuple[Block, Floats]]]
+
+_MOST_PASSES, _MOST_PASSES_OVER_ALL = 50, 3
+# Curves and products are not Gaussian. Further passes fit their chance, and that draws false edges.
+_MOST_PASSES_WITH_TERMS = 5
+# A set of interventions on fewer of the rows than this hardly changes what a gap should hold.
+_OWN_MODEL = 0.05
 
 
 class Estimate(NamedTuple):
@@ -22,105 +27,154 @@ class Estimate(NamedTuple):
     covariance: Floats
 
 
-class _Model(NamedTuple):
-    """The Gaussian that missing values are expected from."""
+class Source(NamedTuple):
+    """Passes that give blocks, each with its (size, rows) features; `own` of these come first
+    and are the nodes' own. `everything` is None if the sample is the whole table.
+    """
 
-    mean: Floats
-    precision: Floats
+    sample: tuple[Block, Floats]
+    everything: Pass | None
+    own: int
+
+
+class _GroupSums:
+    """The sums of all rows, and for each line of `counted`, of the rows whose condition it counts.
+
+    A group is the whole less the few rows that it leaves out, so one pass serves any number.
+    """
+
+    def __init__(self, size: int, counted: Bools) -> None:
+        self._whole, self._counted = Sums(size), counted
+        self._left_out = [Sums(size) for _ in counted]
+        self._waiting: list[list[tuple[Floats, Floats]]] = [[] for _ in counted]
+        self.model: Model | None = None
+
+    def add(self, block: Block, features: Floats, weights: Floats | None) -> None:
+        conditions = block.conditions
+        if weights is not None:
+            drawn = np.flatnonzero(weights)
+            features, weights, conditions = (
+                features.take(drawn, 1),
+                weights[drawn],
+                conditions[drawn],
+            )
+        self._add_to(self._whole, features, weights)
+        for group, counted in enumerate(self._counted):
+            out, waiting = np.flatnonzero(~counted[conditions]), self._waiting[group]
+            waiting.append(
+                (features[:, out], np.ones(len(out)) if weights is None else weights[out])
+            )
+            # Adding a few rows takes as long as adding many.
+            if 4 * sum(len(each[1]) for each in waiting) > len(features):
+                self._flush(group)
+
+    def finish(self) -> list[Estimate]:
+        for group, sums in enumerate(self._left_out):
+            self._flush(group)
+            sums.take_from(self._whole)
+        return [Estimate(sums.rows, *sums.finish()) for sums in [self._whole, *self._left_out]]
+
+    def _flush(self, group: int) -> None:
+        if waiting := self._waiting[group]:
+            self._add_to(self._left_out[group], *map(np.hstack, zip(*waiting, strict=True)))
+            waiting.clear()
+
+    def _add_to(self, sums: Sums, features: Floats, weights: Floats | None) -> None:
+        if self.model:
+            _add_filled(sums, Gaps(features, weights), self.model)
+        else:
+            sums.add(features, weights)
+
+
+def _add_filled(sums: Sums, gaps: Gaps, model: Model) -> Sums:
+    filled, doubt = gaps.fill(model)
+    sums.add(filled, gaps.weights)
+    sums.cross += doubt
+    return sums
 
 
 def estimate(
-    features: Pass, size: int, weightings: Sequence[Weighting], models: Sequence[_Model] = ()
-) -> list[Estimate]:
-    """One pass for all weightings. `features` gives blocks, each with its (size, rows) columns."""
-    all_sums = [Sums(size) for _ in weightings]
-    for block, columns in features():
-        for which, (weighting, sums) in enumerate(zip(weightings, all_sums, strict=True)):
-            weights = weighting(block)
-            used = columns
-            if weights is not None:
-                used, weights = columns.compress(weights > 0, axis=1), weights[weights > 0]
-            if not models:
-                sums.add(used, weights)
-                continue
-            filled, unexplained = used.T.copy(), np.zeros((size, size))
-            counts = np.ones(len(filled)) if weights is None else weights
-            _fill(filled, counts, *models[which], unexplained)
-            sums.add(filled.T, weights)
-            sums.cross += unexplained
-    return [Estimate(sums.rows, *sums.finish()) for sums in all_sums]
+    source: Source, weightings: Sequence[Weighting], counted: Bools
+) -> list[list[Estimate]]:
+    """For each weighting, the estimate of each group. counted: (groups, conditions); the first
+    group counts every condition. One pass serves them all.
+    """
+    all_sums = [_GroupSums(len(source.sample[1]), counted[1:]) for _ in weightings]
+    return _one_pass(source, weightings, all_sums)
+
+
+def _one_pass(
+    source: Source, weightings: Sequence[Weighting], all_sums: list[_GroupSums]
+) -> list[list[Estimate]]:
+    for block, features in source.everything() if source.everything else [source.sample]:
+        for weighting, sums in zip(weightings, all_sums, strict=True):
+            sums.add(block, features, weighting(block))
+    return [sums.finish() for sums in all_sums]
 
 
 def estimate_with_gaps(
-    sample: Pass,
-    everything: Pass | None,
-    size: int,
-    weightings: Sequence[Weighting],
-    is_over: Callable[[], bool],
-) -> list[Estimate]:
-    """Converge on the sample; then, if the table is larger, take a few passes over all of it."""
-    models = [_Model(np.zeros(size), np.eye(size))] * len(weightings)
-    estimates = estimate(sample, size, weightings, models)
-    for features, most_passes in ((sample, 50), (everything, 3)):
-        for done in range(most_passes if features else 0):
-            previous, models = models, [_model_of(each) for each in estimates]
-            if done and (_have_converged(previous, models) or is_over()):
-                break
-            estimates = estimate(features or sample, size, weightings, models)
-    return estimates
+    source: Source, weightings: Sequence[Weighting], counted: Bools, is_over: Callable[[], bool]
+) -> list[list[Estimate]]:
+    """As `estimate`. Converge on the sample; if the table is larger, take a few passes over it."""
+    (sample, features), size = source.sample, len(source.sample[1])
+    has_own_model = (~counted[:, sample.conditions]).mean(axis=1) > _OWN_MODEL
+    apart, sharing = np.flatnonzero(has_own_model), np.flatnonzero(~has_own_model)
+    fits = [_within(counted[group], each) for each in weightings for group in [0, *apart]]
+    others = [counted[sharing[1:]], *[counted[:0]] * len(apart)] * len(weightings)
+    converged = [_converge(features, source.own, each(sample), is_over) for each in fits]
+    found = [[fit] for fit, _ in converged]
+    for done in range(_MOST_PASSES_OVER_ALL if source.everything else len(sharing) > 1):
+        if done and is_over():
+            break
+        all_sums = [_GroupSums(size, each) for each in others]
+        for sums, (_, model_of), (fit, *_) in zip(all_sums, converged, found, strict=True):
+            sums.model = model_of(*fit)
+        found = _one_pass(source, fits, all_sums)
+    flat, place = [fit for some in found for fit in some], np.argsort([*sharing, *apart])
+    return [[flat[first + at] for at in place] for first in range(0, len(flat), len(counted))]
+
+
+def _within(counted: Bools, weighting: Weighting) -> Weighting:
+    def weights(block: Block) -> Floats:
+        drawn = weighting(block)
+        return np.where(counted[block.conditions], 1.0 if drawn is None else drawn, 0)
+
+    return weighting if counted.all() else weights
+
+
+def _converge(
+    features: Floats, own: int, weights: Floats | None, is_over: Callable[[], bool]
+) -> tuple[Estimate, Callable[[float, Floats, Floats], Model]]:
+    """First among the nodes' own features, and from there with their curves and products."""
+    if weights is not None:
+        features, weights = features.compress(weights > 0, axis=1), weights[weights > 0]
+    gaps, fit = Gaps(features, weights), _unrelated(features, weights)
+    has_terms = own < len(features)
+    if has_terms:
+        plain, _ = _converge(features[:own], own, weights, is_over)
+        fit.mean[:own], fit.covariance[:own, :own] = plain.mean, plain.covariance
+    last = np.zeros(len(features))
+    for done in range(_MOST_PASSES_WITH_TERMS if has_terms else _MOST_PASSES):
+        model = gaps.model_of(*fit)
+        # The end is when no feature's variance given the others moves by a hundredth.
+        if done and (np.allclose(last, model.precision.diagonal(), 0.01, 0) or is_over()):
+            break
+        sums, last = _add_filled(Sums(len(features)), gaps, model), model.precision.diagonal()
+        fit = Estimate(sums.rows, *sums.finish())
+    return fit, gaps.model_of
+
+
+def _unrelated(features: Floats, weights: Floats | None) -> Estimate:
+    """Each feature's own mean and variance, and no covariance."""
+    counts = ~np.isnan(features) * (1.0 if weights is None else weights)
+    seen, values = np.maximum(counts.sum(axis=1), 1), np.nan_to_num(features)
+    mean = np.vecdot(values, counts) / seen
+    variance = np.vecdot((values - mean[:, None]) ** 2, counts) / seen
+    return Estimate(features.shape[1], mean, np.diag(variance))
 
 
 def expected_cells(lines: Floats, is_blank: Bools) -> Floats:
     """Centred `lines`, with each blank at what the rest of its row leads one to expect."""
     size, count = lines.shape
-    model = _model_of(Estimate(count, np.zeros(size), lines @ lines.T / count))
-    rows = np.where(is_blank, np.nan, lines).T.copy()
-    _fill(rows, np.ones(count), *model, np.zeros((size, size)))
-    return rows.T
-
-
-def _model_of(fit: Estimate) -> _Model:
-    # With few rows for the columns, the full covariance would explain every gap by chance.
-    shrinkage = np.clip(0.3 * (len(fit.mean) / max(fit.rows, 1) - 0.1), 1e-11, 0.3)
-    variance = fit.covariance.diagonal()
-    ridge = np.where(variance > 1e-12, shrinkage * variance, 1.0)
-    return _Model(fit.mean, np.linalg.inv(fit.covariance + np.diag(ridge)))
-
-
-def _have_converged(previous: Sequence[_Model], models: Sequence[_Model]) -> bool:
-    """No column's variance given the others has moved by a hundredth."""
-    return all(
-        np.allclose(old.precision.diagonal(), new.precision.diagonal(), rtol=0.01, atol=0)
-        for old, new in zip(previous, models, strict=True)
-    )
-
-
-@kernel
-def _fill(rows: Floats, weights: Floats, mean: Floats, K: Floats, unexplained: Floats) -> None:
-    """Put its expectation in place of each NaN, and add up the covariance left around those."""
-    size = len(mean)
-    gaps, centred, pull = np.empty(size, np.int64), np.empty(size), np.empty(size)
-    L, M = np.empty(size * size), np.empty(size * size)
-    for row in range(len(rows)):
-        m = 0
-        for column in range(size):
-            is_gap = np.isnan(rows[row, column])
-            centred[column] = 0.0 if is_gap else rows[row, column] - mean[column]
-            gaps[m] = column
-            m += is_gap
-        for i in range(m):
-            rows[row, gaps[i]], total = mean[gaps[i]], 0.0
-            for column in range(size):
-                total += K[gaps[i], column] * centred[column]
-            pull[i] = total
-        factor(K, gaps, m, L, M)
-        for i in range(m):
-            # Row i of MᵀM, the covariance of the gaps given the rest.
-            for j in range(m):
-                L[j] = 0.0
-            for k in range(i, m):
-                for j in range(k + 1):
-                    L[j] += M[k * m + i] * M[k * m + j]
-            for j in range(m):
-                rows[row, gaps[i]] -= L[j] * pull[j]
-                unexplained[gaps[i], gaps[j]] += weights[row] * L[j]
+    gaps = Gaps(np.where(is_blank, np.nan, lines), None)
+    return gaps.fill(gaps.model_of(count, np.zeros(size), lines @ lines.T / count))[0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data.basis import MOST_ENTRIES, Basis
-from nocurl_core.data.covariance import Estimate, Weighting, estimate, estimate_with_gaps
+from nocurl_core.data.covariance import Estimate, Source, Weighting, estimate, estimate_with_gaps
 from nocurl_core.data.describe import Description
 from nocurl_core.data.profile import standard_scores
 from nocurl_core.data.rows import Block
@@ -146,36 +146,24 @@ class Dataset:
             )
         expand, features = self._expanded(basis)
 
-        def sample() -> Iterator[tuple[Block, Floats]]:
-            yield self.sample, features
-
         def everything() -> Iterator[tuple[Block, Floats]]:
             for block in self._rows.blocks():
                 filled = block.without_blank_rows() if self._has_blank_rows else block
                 yield filled, expand(filled)
 
-        weightings = [self._within(group, each) for each in resamples for group in range(groups)]
+        whole = everything if self.is_streamed else None
+        source = Source((self.sample, features), whole, basis.start[len(self.names)])
         if self._has_gaps:
-            rest = everything if self.is_streamed else None
-            found = estimate_with_gaps(sample, rest, basis.size, weightings, self._is_over)
+            found = estimate_with_gaps(source, resamples, self._counted, self._is_over)
         else:
-            found = estimate(everything if self.is_streamed else sample, basis.size, weightings)
-        if self.background:
-            found = [each._replace(rows=each.rows * self.background.share(basis)) for each in found]
-        return [_standardise(found[at : at + groups], basis) for at in range(0, len(found), groups)]
+            found = estimate(source, resamples, self._counted)
+        share = self.background.share(basis) if self.background else 1.0
+        standard = (_standardise(each, basis) for each in found)
+        return [each._replace(rows=each.rows * share) for each in standard]
 
     def counts_for(self, *nodes: int) -> Bools:
         """The rows of the sample in which none of `nodes` was set by force."""
         return np.asarray(self.counted_rows[self.group[list(nodes)]].all(axis=0))
-
-    def _within(self, group: int, resample: Weighting) -> Weighting:
-        def weights(block: Block) -> Floats:
-            drawn = resample(block)
-            return np.where(
-                self._counted[group][block.conditions], 1.0 if drawn is None else drawn, 0
-            )
-
-        return weights if group else resample
 
 
 def _groups(forced: Bools) -> tuple[Bools, Ints]:

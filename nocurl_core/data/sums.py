@@ -3,9 +3,15 @@
 import numpy as np
 
 from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.threads import in_slabs
+
+# Enough lines for BLAS to be quick; thousands of columns then need no second matrix.
+_SLAB = 256
 
 
 class Sums:
+    """Until `finish`, `cross` is right only in and below its diagonal blocks."""
+
     def __init__(self, size: int) -> None:
         self.rows = 0.0
         self.total = np.zeros(size)
@@ -13,25 +19,32 @@ class Sums:
 
     def add(self, features: Floats, weights: Floats | None = None) -> None:
         """`features` is (columns, rows)."""
-        if weights is None:
-            weights = np.ones(features.shape[1])
-            scaled = features
-        else:
-            scaled = features * np.sqrt(weights)
-        if self.rows:
-            self.cross += scaled @ scaled.T
-        else:
-            np.matmul(scaled, scaled.T, out=self.cross)
+        scaled = features if weights is None else features * np.sqrt(weights)
+        weights = np.ones(features.shape[1]) if weights is None else weights
+
+        def add_slab(lines: slice) -> None:
+            self.cross[lines, : lines.stop] += scaled[lines] @ scaled[: lines.stop].T
+
+        in_slabs(add_slab, len(scaled), _SLAB)
         self.rows += float(weights.sum())
         self.total += features @ weights
+
+    def take_from(self, whole: "Sums") -> None:
+        """Become the sums of the other rows of `whole`."""
+        self.rows, self.total = whole.rows - self.rows, whole.total - self.total
+        np.subtract(whole.cross, self.cross, out=self.cross)
 
     def finish(self) -> tuple[Floats, Floats]:
         """The mean and the covariance, which takes over the memory of the cross products."""
         rows = max(self.rows, 1.0)
         mean = self.total / rows
-        # In slabs, so that thousands of columns need no second matrix.
-        for low in range(0, len(mean), 64):
-            slab = self.cross[low : low + 64]
+
+        def finish_slab(lines: slice) -> None:
+            slab = self.cross[lines, : lines.stop]
             slab *= 1 / rows
-            slab -= mean[low : low + 64, None] * mean
+            slab -= mean[lines, None] * mean[: lines.stop]
+            for low in range(0, lines.start, _SLAB):
+                self.cross[low : low + _SLAB, lines] = slab[:, low : low + _SLAB].T
+
+        in_slabs(finish_slab, len(mean), _SLAB)
         return mean, self.cross

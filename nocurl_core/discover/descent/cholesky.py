@@ -1,14 +1,12 @@
 """Regressions from a covariance: one Cholesky factor answers for every change of one term."""
 
-from math import sqrt
-
 import numpy as np
 
 from nocurl_core.discover.descent.problem import Problem
 from nocurl_core.numerics.arrays import Floats, Ints
-from nocurl_core.numerics.cholesky import FLOOR
+from nocurl_core.numerics.cholesky import FLOOR, factorise, reduced, stride_of
 from nocurl_core.numerics.jit import inline_kernel, inner_kernel, unsigned
-from nocurl_core.numerics.lanes import LANES, Lanes, less_product, load, store, times
+from nocurl_core.numerics.lanes import LANES, less_product, load, store, times
 from nocurl_core.numerics.struct import Struct
 
 
@@ -60,36 +58,11 @@ def new_factor(problem: Problem) -> Factor:
 
 
 @inline_kernel
-def _reduced(
-    total: Lanes, left: Floats, at: int, stride: int, right: Floats, to: int, pitch: int, rows: int
-) -> Lanes:
-    """total - Σ left[at + row · stride] · right[to + row · pitch:], over so many rows."""
-    for row in range(rows):
-        weight = left[unsigned(at + row * stride)]
-        total = less_product(total, weight, load(right, to + row * pitch))
-    return total
-
-
-@inline_kernel
-def factorise(f: Factor) -> None:
+def factor_family(f: Factor) -> None:
     """Fill F and `scale`, and beside L⁻¹ put minus its squares in `before` and `after`."""
-    F, S, m, k = f.F, f.S[f.group], f.m, f.k
-    stride = f.stride = (2 * m + LANES - 1) // LANES * LANES
-    for at in range(0, m * stride, LANES):
-        store(F, at, 0.0)
-    for i in range(m):
-        line = S[unsigned(f.columns[i])]
-        for j in range(i, m):
-            F[unsigned(i * stride + j)] = line[unsigned(f.columns[unsigned(j)])]
-        F[i * stride + m + i] = 1.0
-    for i in range(m):
-        scale = 0.0
-        for at in range(i // LANES * LANES, m + i + 1, LANES):
-            row = _reduced(load(F, i * stride + at), F, i, stride, F, at, stride, i)
-            if at <= i:
-                store(F, i * stride + at, row)
-                scale = f.scale[i] = 1 / sqrt(max(F[i * stride + i], FLOOR))
-            store(F, i * stride + at, times(row, scale))
+    F, m, k = f.F, f.m, f.k
+    stride = f.stride = stride_of(m)
+    factorise(f.S[f.group], f.columns, m, F, f.scale)
     for at in range(m // LANES * LANES, m + k, LANES):
         total = times(0.0, 0.0)
         for i in range(m):
@@ -119,7 +92,7 @@ def residualise(f: Factor, offered: Ints, count: int) -> None:
             if i == k:
                 store(f.before, at, total)
             row = load(S, f.columns[i] * size + at) if at < in_place else load(Q, i * pitch + at)
-            row = times(_reduced(row, f.F, i, f.stride, Q, at, pitch, i), f.scale[i])
+            row = times(reduced(row, f.F, i, f.stride, Q, at, pitch, i), f.scale[i])
             store(Q, i * pitch + at, row)
             total = less_product(total, row, row)
         store(f.after, at, total)
@@ -151,9 +124,9 @@ def block_ratio(f: Factor, first: int, width: int, column: int) -> float:
     own = f.k * pitch + first
     for i in range(width):
         for j in range(0, i + 1, LANES):
-            total = _reduced(times(0.0, 0.0), rows, first + i, pitch, rows, first + j, pitch, f.k)
+            total = reduced(times(0.0, 0.0), rows, first + i, pitch, rows, first + j, pitch, f.k)
             store(block[0], i * length + j, total)
-            total = _reduced(total, rows, own + i, pitch, rows, own + j, pitch, f.m - f.k)
+            total = reduced(total, rows, own + i, pitch, rows, own + j, pitch, f.m - f.k)
             store(block[1], i * length + j, total)
         for j in range(i + 1):
             base, sign = (f.S[f.group, column + i, column + j], 1) if column >= 0 else (0.0, -1)

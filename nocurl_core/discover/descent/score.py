@@ -7,7 +7,7 @@ import numpy as np
 from nocurl_core.discover.descent.cholesky import (
     Factor,
     block_ratio,
-    factorise,
+    factor_family,
     new_factor,
     residualise,
 )
@@ -223,12 +223,13 @@ def _credit(state: _State) -> float:
         shapes.lines, shapes.weights[f.group], f.columns, last_row, state.residual
     )
     state.query.work += 2 * (f.m + 20) * shapes.lines.shape[1]
-    nats = (
-        _TRUST_IN_SHAPE * noise.negentropy
-        + _TRUST_IN_SIZE * noise.unevenness
-        - shapes.chance[f.group]
-    )
-    return float(2 * problem.rows[node] * max(nats, 0.0))
+    # Rows with a blank in the family are not judged, and fewer rows earn more by chance.
+    chance = shapes.chance[f.group] * problem.penalties.missing[node]
+    for index in range(state.query.size):
+        owner = problem.owner[state.query.terms[index]]
+        chance *= problem.penalties.missing[owner] ** (1 / state.uses[owner])
+    nats = _TRUST_IN_SHAPE * noise.negentropy + _TRUST_IN_SIZE * noise.unevenness
+    return float(2 * problem.rows[node] * max(nats - chance, 0.0))
 
 
 @addressed_kernel
@@ -245,7 +246,7 @@ def _answer(state: _State) -> None:
             f.columns[m] = column
             m += 1
     f.group, f.m, query.work = problem.group[node], m, m * m * (m + 64) // 2
-    factorise(f)
+    factor_family(f)
     loss, state.stake = 0.0, problem.rows[node]
     for i in range(f.k, m):
         loss -= 2 * state.stake * log(f.scale[i])
