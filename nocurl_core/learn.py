@@ -128,7 +128,7 @@ def _learn(
                 drawn = resample(
                     dataset,
                     found,
-                    slope_resampler(result, dataset, found),
+                    slope_resampler(result, found),
                     params,
                     resamples,
                     threads,

@@ -35,12 +35,6 @@ class Splines(NamedTuple):
         _interpolate(*(np.array(each, float, order="C") for each in (*self, x)), values)
         return values
 
-    def mean_slopes(self, x: Floats) -> Floats:
-        """Each function's slope, averaged over the values `x`."""
-        counts, _ = np.histogram(x[~np.isnan(x)], self.grid)
-        slopes: Floats = np.diff(self.table) / np.diff(self.grid) @ counts / counts.sum()
-        return slopes
-
 
 @hot_kernel
 def _interpolate(grid: Floats, table: Floats, x: Floats, out: Floats) -> None:
@@ -194,15 +188,21 @@ class Basis:
         first = self.start[self.first_spline_term[node]]
         return np.concatenate([own, first + np.arange(len(self.splines[node].table))])
 
-    def expand_node(self, node: int, x: Floats) -> Floats:
-        """(columns_of(node), len(x))."""
+    def expand_own(self, node: int, x: Floats) -> Floats:
+        """(own(node), len(x))."""
         if self.is_category[node]:
             codes = self.columns[node].codes
             levels = np.array(codes[1:] or [np.inf])
             return np.where(np.isnan(x), np.nan, x == levels[:, None])
-        x = to_scale(x, self.columns[node].scale)
-        line = (x[None] - self.centre[node]) / self.scale[node]
-        return np.concatenate([line, self.splines[node].at(x)]) if node in self.splines else line
+        line: Floats = to_scale(x, self.columns[node].scale)[None] - self.centre[node]
+        return line / float(self.scale[node])
+
+    def expand_node(self, node: int, x: Floats) -> Floats:
+        """(columns_of(node), len(x))."""
+        own = self.expand_own(node, x)
+        if node not in self.splines:
+            return own
+        return np.concatenate([own, self.splines[node].at(to_scale(x, self.columns[node].scale))])
 
     def expand(self, values: Floats) -> Floats:
         """(nodes, rows) to (columns, rows). A missing value is NaN in all its columns."""

@@ -1,6 +1,7 @@
 """A result's model as objects: a mechanism for each node, built when it is first asked for."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -76,9 +77,11 @@ class Equations:
 
     def mechanism(self, node: int) -> Mechanism:
         if node not in self._built:
-            built = self._build(node)
+            built = self.own_mechanism(node)
             if isinstance(built, Discrete) and (members := self._sets.get(node)):
-                plain = [each for each in map(self._build, members) if isinstance(each, Discrete)]
+                plain = [
+                    each for each in map(self.own_mechanism, members) if isinstance(each, Discrete)
+                ]
                 built = Indicator(**vars(built), members=plain, reference=self._reference(members))
             self._built[node] = built
         return self._built[node]
@@ -118,11 +121,15 @@ class Equations:
 
     def usual_range(self, node: int) -> tuple[float, float]:
         """The middle 90% of a column, or more of it if that is all one value."""
-        levels, quantiles = self.profile.levels, self.profile.quantiles[node]
-        for at in reversed(np.flatnonzero(levels <= TAIL)):
-            if quantiles[at] < quantiles[-1 - at]:
-                break
-        return float(quantiles[at]), float(quantiles[-1 - at])
+        low, high = self.usual_ranges[node].tolist()
+        return low, high
+
+    @cached_property
+    def usual_ranges(self) -> Floats:
+        """(nodes, 2)."""
+        quantiles, tails = self.profile.quantiles, np.count_nonzero(self.profile.levels <= TAIL)
+        differ = (quantiles < quantiles[:, ::-1])[:, 1:tails].sum(axis=1)
+        return np.take_along_axis(quantiles, np.stack([differ, -1 - differ], axis=1), axis=1)
 
     def correlation(self) -> Floats | None:
         """Of the features; None for a very wide table."""
@@ -191,11 +198,16 @@ class Equations:
         is_bare = self._begin[node] == self._begin[node + 1] and len(members) > 1
         return node if is_bare and shares.sum() > 1 - _BLANKS else None
 
-    def _build(self, node: int) -> Mechanism:
+    def own_mechanism(self, node: int) -> Mechanism:
+        """As it was fitted. It knows nothing of the other members of a one-hot set."""
         column, stored, own = self.columns[node], self.model.mechanisms, self.features.own(node)
         terms = self._terms[self._begin[node] : self._begin[node + 1]]
         coefficients = self._coefficients[slice(*self._first_coefficient[node : node + 2])]
-        linear = terms, coefficients.reshape(len(own), -1), self._intercepts[own]
+        coefficients = coefficients.reshape(len(own), -1)
+        if node in self._logistic and not (is_used := coefficients.any(axis=0)).all():
+            is_used |= terms < self.basis.start[len(self.columns)]
+            terms, coefficients = terms[is_used], coefficients[:, is_used]
+        linear = terms, coefficients, self._intercepts[own]
         common = node, column, self.features, *linear, float(self.spread[node])
         if formula := column.formula:
             nodes = {name: self.index[name] for name in formula.inputs}

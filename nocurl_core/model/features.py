@@ -21,6 +21,7 @@ class Features:
         self.basis, self.mean, self.deviation = basis, mean, deviation
         self.owner = basis.node_of_column
         self.partner = np.repeat(basis.partner, np.diff(basis.start))
+        self.ends = self.owner, self.partner
         terms = enumerate(basis.products, len(basis.owner) - len(basis.products))
         self._product_terms = {(each.owner, each.partner): term for term, each in terms}
 
@@ -51,25 +52,36 @@ class Features:
         """The node's line, or its indicators."""
         return np.arange(self.basis.start[node], self.basis.start[node + 1])
 
+    def indicator_units(self, node: int) -> Floats:
+        """(own features, 1): what 1 in each of a discrete node's features is in its indicator."""
+        column, deviation = self.basis.columns[node], self.deviation[self.basis.own(node), None]
+        if column.kind == "category":
+            return deviation
+        return deviation * float(self.basis.scale[node] / (column.codes[1] - column.codes[0]))
+
     def at(self, features: Ints, values: Values, rows: int) -> Floats:
         """(features, rows). A blank counts as average, which is 0."""
         lines: dict[int, Floats] = {}
-        for pair in set(zip(self.owner[features], self.partner[features], strict=True)):
-            lines.update(zip(*self._expanded(*pair, values), strict=True))
+        # A node's last feature tells whether its splines are wanted.
+        pairs = zip(self.owner[features].tolist(), self.partner[features].tolist(), strict=True)
+        for pair, last in dict(sorted(zip(pairs, features.tolist(), strict=True))).items():
+            lines.update(zip(*self._expanded(*pair, last, values), strict=True))
         z = np.array([lines[feature] for feature in features]).reshape(-1, rows)
         z -= self.mean[features, None]
         z /= self.deviation[features, None]
         z[np.isnan(z)] = 0
         return z
 
-    def _expanded(self, owner: int, partner: int, values: Values) -> tuple[Ints, Floats]:
+    def _expanded(self, owner: int, partner: int, last: int, values: Values) -> tuple[Ints, Floats]:
         basis = self.basis
+        if last < basis.start[len(basis.columns)]:
+            return self.own(owner), basis.expand_own(owner, values[owner])
         if owner == partner:
             return basis.columns_of(owner), basis.expand_node(owner, values[owner])
         term = self._product_terms[owner, partner]
         centres = basis.products[term - len(basis.owner)].centres
         first, second = (
-            basis.expand_node(node, values[node])[: len(centre)] - centre[:, None]
+            basis.expand_own(node, values[node]) - centre[:, None]
             for node, centre in zip((owner, partner), centres, strict=True)
         )
         return self.own(term), (first[:, None] * second).reshape(-1, first.shape[1])

@@ -52,9 +52,13 @@ class Mechanism(ABC):
         ends = self.features.owner[self.terms], self.features.partner[self.terms]
         return sorted({*ends[0].tolist(), *ends[1].tolist()})
 
-    @abstractmethod
     def expected(self, values: Values) -> Floats:
         """The mean of the node's `outcomes` in each row."""
+        return self.expected_at(self.scores(values))
+
+    def expected_at(self, scores: Floats) -> Floats:
+        """The same, as far as the scores tell it."""
+        return scores
 
     @abstractmethod
     def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
@@ -101,9 +105,8 @@ class Additive(Mechanism):
 
     smearing: float = 1.0
 
-    def expected(self, values: Values) -> Floats:
-        scores, scale = self.scores(values), self.column.scale
-        if scale is None:
+    def expected_at(self, scores: Floats) -> Floats:
+        if (scale := self.column.scale) is None:
             return scores
         # Back from a logarithm, the score gives the middle value, which falls short of the mean.
         return scale.origin + (from_scale(scores, scale) - scale.origin) * self.smearing
@@ -140,15 +143,23 @@ class Discrete(Mechanism):
 
     def chances(self, values: Values) -> Floats:
         """(levels, rows)."""
-        scores = self.scores(values)
+        chances = self.chances_at(self.scores(values))
+        return self.tabled(chances, self.cells(values)) if self.table else chances
+
+    def chances_at(self, scores: Floats) -> Floats:
         if self.is_logistic:
-            chances = softmax(scores)
-        else:
-            chances = np.maximum(np.vstack([1 - scores.sum(axis=0), scores]), 0)
-            chances /= chances.sum(axis=0)
+            return softmax(scores)
+        chances: Floats = np.maximum(np.vstack([1 - scores.sum(axis=0), scores]), 0)
+        return chances / chances.sum(axis=0)
+
+    def expected_at(self, scores: Floats) -> Floats:
+        return self.chances_at(scores)[1:]
+
+    def tabled(self, chances: Floats, cells: Ints) -> Floats:
+        """The table's chances in place of these, wherever it has the row's cell."""
         if self.table is None:
             return chances
-        cells, (known, tabled) = self.cells(values), self.table
+        known, tabled = self.table
         at = np.minimum(np.searchsorted(known, cells), len(known) - 1)
         return np.where(known[at] == cells, tabled[:, at], chances)
 
@@ -217,9 +228,10 @@ class Exact(Mechanism):
 
 def softmax(log_odds: Floats) -> Floats:
     """The chances of all levels, from the log odds of the later ones against the first."""
-    scores = np.vstack([np.zeros(log_odds.shape[1]), log_odds])
-    weights = np.exp(scores - scores.max(axis=0))
-    chances: Floats = weights / weights.sum(axis=0)
+    chances = np.ones((1 + len(log_odds), log_odds.shape[1]))
+    # Beyond this the odds would overflow, and the chance is 1 anyway.
+    np.exp(np.minimum(log_odds, 600), out=chances[1:])
+    chances /= chances.sum(axis=0)
     return chances
 
 

@@ -25,7 +25,7 @@ def report(
     """`notes` are those of the earlier stages."""
     names, notes = dataset.names, list(notes)
     regression = found.weigh(found.moments)
-    model = fit_model(dataset, rules.columns, found, regression, params.method == "paper")
+    model, sample = fit_model(dataset, rules.columns, found, regression, params.method == "paper")
     potential = potential_of(len(names), regression.parents, regression.children)
     if clock.ran_out:
         message = (
@@ -66,5 +66,5 @@ def report(
         levels=levels or None,
         model=model,
     )
-    result.edges = edges_of(result, dataset, found, regression, rules.rule)
+    result.edges = edges_of(result, dataset, found, regression, rules.rule, sample)
     return result

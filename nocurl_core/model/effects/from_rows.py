@@ -122,7 +122,7 @@ def _affordable(
 def _own_lines(equations: Equations, node: int, x: Floats) -> Floats:
     """A node's line or indicators, standardised as in the result. Blanks are NaN."""
     features, own = equations.features, equations.basis.own(node)
-    lines = equations.basis.expand_node(node, x)[: own.stop - own.start]
+    lines = equations.basis.expand_own(node, x)
     standard: Floats = (lines - features.mean[own, None]) / features.deviation[own, None]
     return standard
 
@@ -156,7 +156,8 @@ def _inverse_chances(
     z /= z.std(axis=1, keepdims=True) + 1e-300
     levels = np.stack([x == asked.low, x == asked.high, (x != asked.low) & (x != asked.high)])
     levels = levels[levels.any(axis=1)].astype(float)
-    fitted = fit_logistic(z[:, some], levels[1:, some], _RIDGE)
+    start = np.zeros((len(levels) - 1, 1 + len(z)))
+    fitted = fit_logistic(z[:, some], levels[1:, some], _RIDGE, start).coefficients
     chances = softmax(fitted[:, :1] + fitted[:, 1:] @ z)[:2]
     fair = _FAIR * levels[:2].mean(axis=1, keepdims=True)
     inverse = levels[:2] / np.maximum(chances, fair / 2)

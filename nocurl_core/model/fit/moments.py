@@ -7,7 +7,7 @@ import numpy as np
 from nocurl_core.data.dataset import Dataset
 from nocurl_core.discover.found import Found
 from nocurl_core.model.fit.sample import Sample, row_means
-from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.spec.model import Array, MomentData
 
 # The covariance grows with the square of its lines, and takes about a megabyte at this many.
@@ -15,16 +15,17 @@ MOST_FEATURES = 400
 
 
 def moments_of(
-    dataset: Dataset, found: Found, sample: Sample, noise: Floats, bent: Mapping[int, Floats]
+    dataset: Dataset, found: Found, sample: Sample, noise: Singles, bent: Mapping[int, Floats]
 ) -> MomentData:
     """`noise` holds each node's residual, and `bent` those that are no sum of features."""
     moments, hidden = found.moments, found.hidden.posterior
     covariance, rows = moments.S[0], moments.rows[dataset.group] * dataset.observed
-    rows = np.where(np.isin(np.arange(len(rows)), list(bent)), rows * _share(dataset, sample), rows)
+    rows[list(bent)] *= _share(dataset, sample)
     if bent:
         residuals = np.concatenate(list(bent.values()))
-        border = _pairwise(np.concatenate([sample.within, residuals]), residuals)
-        covariance = np.block([[covariance, border[: len(covariance)]], [border.T]])
+        residuals -= row_means(residuals)[:, None]
+        border = _pairwise(residuals, sample.within)
+        covariance = np.block([[covariance, border.T], [border, _pairwise(residuals, residuals)]])
     inflation = _inflation(noise, sample.clusters)
     clusters = None
     if sample.clusters is not None:
@@ -48,17 +49,21 @@ def _share(dataset: Dataset, sample: Sample) -> float:
     return len(sample.values.T) / dataset.rows
 
 
-def _pairwise(lines: Floats, residuals: Floats) -> Floats:
-    """Covariances, each over the rows in which both are filled."""
-    counts = np.isfinite(lines).astype(float) @ np.isfinite(residuals).T
-    centred = np.nan_to_num(residuals - row_means(residuals)[:, None])
-    covariance: Floats = np.nan_to_num(lines) @ centred.T / np.maximum(counts, 1)
-    return covariance
+def _pairwise(first: Floats, second: Floats) -> Floats:
+    """The covariances of centred lines, each over the rows in which both are filled."""
+    covariance: Floats = first @ second.T / first.shape[1]
+    if np.isfinite(covariance).all():
+        return covariance
+    is_first, is_second = np.isfinite(first), np.isfinite(second)
+    counts = is_first.astype(np.float32) @ is_second.astype(np.float32).T
+    covariance = np.where(is_first, first, 0) @ np.where(is_second, second, 0).T
+    return covariance / np.maximum(counts, 1)
 
 
-def _inflation(noise: Floats, clusters: Ints | None) -> Floats:
+def _inflation(noise: Singles, clusters: Ints | None) -> Floats:
     """The sandwich variance of each pair's slope over the textbook one."""
-    noise = np.where(np.isnan(noise), 0, noise)
+    if (is_blank := np.isnan(noise)).any():
+        noise = np.where(is_blank, 0, noise)
     squares = noise * noise
     if clusters is None:
         sandwich = squares @ squares.T
@@ -67,5 +72,5 @@ def _inflation(noise: Floats, clusters: Ints | None) -> Floats:
         groups = np.split(noise[:, order], np.flatnonzero(np.diff(clusters[order])) + 1, axis=1)
         sandwich = sum(((group @ group.T) ** 2 for group in groups), np.zeros(1))
     totals = squares.sum(axis=1)
-    factors: Floats = np.nan_to_num(sandwich * noise.shape[1] / np.outer(totals, totals), nan=1.0)
+    factors: Floats = sandwich * noise.shape[1] / (np.outer(totals, totals) + 1e-9)
     return factors

@@ -1,8 +1,9 @@
 """The rows that a model is fitted to, where the covariance is not enough."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nocurl_core.data.dataset import Dataset
 from nocurl_core.discover.found import Found
@@ -11,6 +12,8 @@ from nocurl_core.numerics.arrays import Bools, Floats, Ints
 
 # Enough for the quantiles of plain numbers, whose coefficients come from all the rows anyway.
 _ROWS_FOR_SHAPES = 4096
+
+Real = TypeVar("Real", np.float32, np.float64)
 
 
 class Sample(NamedTuple):
@@ -29,6 +32,14 @@ class Sample(NamedTuple):
     clusters: Ints | None
     is_own: Bools | None
 
+    def less_usual(self, scales: Floats) -> Floats:
+        """`z`, with what is usual taken from every line, since parents pass theirs on."""
+        if self.usual is None:
+            return self.z
+        z = self.z.copy()
+        z[self.features.basis.start[: len(scales)]] -= self.usual / scales[:, None]
+        return z
+
 
 def sample_of(dataset: Dataset, found: Found, needs_all: bool) -> Sample:
     """Plain numbers in independent rows make do with some of the dataset's sample."""
@@ -42,7 +53,7 @@ def sample_of(dataset: Dataset, found: Found, needs_all: bool) -> Sample:
     if not needs_all and clusters is None and usual is None and is_own is None:
         rows = slice(None, None, 1 + values.shape[1] // _ROWS_FOR_SHAPES)
     within = z = dataset.features(basis)[:, rows] - moments.mean[:, None]
-    within /= moments.deviation[:, None]
+    within *= 1 / moments.deviation[:, None]
     mean = moments.mean
     if usual is not None:
         raw = basis.expand(values)
@@ -52,9 +63,9 @@ def sample_of(dataset: Dataset, found: Found, needs_all: bool) -> Sample:
     return Sample(features, values[:, rows], z, within, usual, clusters, is_own)
 
 
-def row_means(lines: Floats) -> Floats:
+def row_means(lines: NDArray[Real]) -> NDArray[Real]:
     """The mean of each line's filled cells; 0 if it has none."""
-    means: Floats = lines.mean(axis=1)
+    means: NDArray[Real] = lines.mean(axis=1)
     if (has_blanks := np.isnan(means)).any():
         counts = np.count_nonzero(~np.isnan(lines[has_blanks]), axis=1)
         means[has_blanks] = np.nansum(lines[has_blanks], axis=1) / np.maximum(counts, 1)

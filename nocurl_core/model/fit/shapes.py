@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nocurl_core.model.equations import TAIL
-from nocurl_core.model.fit.sample import Sample, row_means
+from nocurl_core.model.fit.sample import Real, Sample, row_means
 from nocurl_core.model.mechanisms import is_discrete, outcomes
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.arrays import Floats, Singles
 from nocurl_core.spec.model import Array, ProfileData
 from nocurl_core.spec.schema import Column
 
@@ -17,8 +18,17 @@ _COARSE = (0.0, TAIL)
 _MOST_FINE_NODES = 1000
 
 
+def standardised(residuals: Floats) -> tuple[Floats, Singles]:
+    """The spread of each line, and the lines with mean 0 and spread 1."""
+    noise = residuals.astype(np.float32)
+    noise -= row_means(noise)[:, None]
+    spread = np.sqrt(row_means(noise * noise))
+    noise *= 1 / np.maximum(spread, 1e-30)[:, None]
+    return spread.astype(float), noise
+
+
 def profile_of(
-    columns: Sequence[Column], sample: Sample, scales: Floats, whole: Floats, noise: Floats
+    columns: Sequence[Column], sample: Sample, scales: Floats, whole: Floats, noise: Singles
 ) -> ProfileData:
     """`noise` holds the standardised residuals.
 
@@ -32,6 +42,7 @@ def profile_of(
     quantiles = _quantiles(sample.values, levels)
     if whole.shape != sample.values.shape:
         quantiles[:, 0], quantiles[:, -1] = np.fmin.reduce(whole, 1), np.fmax.reduce(whole, 1)
+    measured = []
     for node, column in enumerate(columns):
         if is_discrete(column):
             later = row_means(outcomes(column, sample.values[node]))
@@ -40,10 +51,12 @@ def profile_of(
         elif column.is_unused:
             mean[node] = quantiles[node, 0]
         elif column.scale or sample.usual is not None:
-            reach = quantiles[node, -1] - quantiles[node, 0] or 1.0
-            x = sample.values[node, None]
-            mean[node] = row_means(x)[0]
-            deviation[node] = reach * np.sqrt(row_means(((x - mean[node]) / reach) ** 2)[0])
+            measured.append(node)
+    if measured:
+        x, reach = sample.values[measured], np.ptp(quantiles[measured], axis=1) + 1e-300
+        mean[measured] = row_means(x)
+        x = (x - mean[measured, None]) / reach[:, None]
+        deviation[measured] = reach * np.sqrt(row_means(x * x))
     squares = noise * noise
     return ProfileData(
         mean=Array.of(mean),
@@ -57,11 +70,11 @@ def profile_of(
     )
 
 
-def _quantiles(lines: Floats, levels: Floats) -> Floats:
+def _quantiles(lines: NDArray[Real], levels: Floats) -> NDArray[Real]:
     """Each is a value that was seen, so that levels and counts stay possible ones."""
     ranked = np.sort(lines, axis=1)
-    counts = np.full(len(lines), lines.shape[1])
-    if np.isnan(ranked[:, -1]).any():
-        counts -= np.isnan(ranked).sum(axis=1)
-    places = np.rint(np.outer(np.maximum(counts - 1, 0), levels)).astype(np.intp)
+    if not np.isnan(ranked[:, -1]).any():
+        return ranked[:, np.rint((lines.shape[1] - 1) * levels).astype(np.intp)]
+    last = np.maximum(np.count_nonzero(~np.isnan(ranked), axis=1) - 1, 0)
+    places = np.rint(np.outer(last, levels)).astype(np.intp)
     return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), copy=False)
