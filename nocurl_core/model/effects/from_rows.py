@@ -64,6 +64,9 @@ def estimate_from_rows(
     weights, overlap = np.zeros(len(rows)), None
     if is_discrete(equations.columns[source]):
         weights, overlap = _inverse_chances(np.delete(design, [0, *moving], axis=0), x, asked, some)
+    if guide := _guide(equations, table, rows, asked, held):
+        moving = np.append(moving, len(design) + np.arange(len(y)))
+        design, steps = np.vstack([design, guide[0]]), np.vstack([steps, guide[1]])
     gram, contrast = design @ design.T, np.zeros(len(design))
     contrast[moving] = steps.mean(axis=1)
     inverse = solve_gram(gram, np.eye(len(gram)))
@@ -146,6 +149,23 @@ def _lines(
         if (spread := table.usual[node].std()) > 0:
             blocks.append(table.usual[node, rows][None] / spread)
     return np.nan_to_num(np.concatenate(blocks), copy=False), first_lines
+
+
+def _guide(
+    equations: Equations, table: NewRows, rows: Ints, asked: Comparison, held: list[int]
+) -> tuple[Floats, Floats] | None:
+    """A target's own equation as one more term, with its steps, where sums could not follow it."""
+    mechanism, unit = equations.mechanism(asked.target), equations.profile.deviation[asked.target]
+    is_direct = set(mechanism.parents) - set(held) == {asked.source}
+    if not (is_direct and (mechanism.is_discrete or mechanism.column.scale)):
+        return None
+    values = {node: table.values[node, rows] for node in (asked.target, *mechanism.parents)}
+    low, high = (
+        mechanism.expected(values | {asked.source: np.full(len(rows), code)})
+        for code in (asked.low, asked.high)
+    )
+    expected = mechanism.expected(values)
+    return (expected - expected.mean(axis=1, keepdims=True)) / unit, (high - low) / unit
 
 
 def _inverse_chances(

@@ -28,7 +28,8 @@ def as_frame(result: ResultData, rows: Any, values: Floats, limits: Limits) -> p
     for position, name in enumerate(source.names):
         node = nodes.get(name)
         if node is not None and _is_numeric(result.columns[node]):
-            line = _numbers(values[node])
+            like = pl.Float64() if result.columns[node].kind == "number" else pl.Int64()
+            line = as_series(result.columns[node], values[node], like)
         else:
             line = _as_written(batches, position)
             if source.kinds.get(position) == "timestamp" and line.dtype.is_numeric():
