@@ -16,7 +16,7 @@ _WHOLE = re.compile(r"(-?[0-9]+)\.0+")
 
 def label_of(value: object) -> str | None:
     """One spelling for each label, whatever the format: 1.0 is "1", and TRUE is "true"."""
-    if value is None or (text := str(value).strip()) in BLANKS:
+    if value is None or (text := str(value).rstrip("\0").strip()) in BLANKS:
         return None
     if text.lower() in ("true", "false"):
         return text.lower()

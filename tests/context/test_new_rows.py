@@ -59,5 +59,7 @@ def test_rows_that_do_not_fit_are_an_error():
     result = learn_dag(stores())
     with pytest.raises(DataError, match="none of the graph's columns"):
         read_nodes(result, {"a": [1.0]})
+    with pytest.raises(DataError, match="have 'Price' where the graph has 'price'"):
+        read_nodes(result, {"Price": [2.0], "sales": [1.0]})
     with pytest.raises(DataError, match="'price' holds text"):
         read_nodes(result, {"price": ["dear"], "sales": [1.0]})

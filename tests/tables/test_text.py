@@ -273,7 +273,7 @@ def test_a_bad_option_is_refused(option):
 
 
 def test_a_stray_nul_does_not_make_a_file_utf16(save):
-    assert read(save("site,a\nno\0rth,1.5\n" + "süd,2.5\n" * 40)).names == ["site", "a"]
+    assert read(save("site,a\nsüd\0,1.5\n" + "süd,2.5\n" * 40)).levels == {"site": ("süd",)}
 
 
 def test_full_width_digits_are_numbers(save):

@@ -108,6 +108,7 @@ def _open(
 ) -> Table:
     request = KeyRequest(context.unit, context.time)
     names = set(open_source(data, options, limits, [], request).names)
+    _refuse_other_case(result.nodes, names)
     if not (wanted := [name for name in result.nodes if name in names]):
         raise DataError(f"The rows have none of the graph's columns: {listing(result.nodes)}.")
     asked = options.model_dump(include=set(ReadOptions.model_fields)) | {
@@ -121,6 +122,17 @@ def _open(
     labels = (result.params.get("interventions") or {}).get("column")
     labels = labels if labels in names else None
     return open_table(data, Params(**asked), limits=limits, condition_column=labels)
+
+
+def _refuse_other_case(nodes: list[str], names: set[str]) -> None:
+    """Such a column is surely meant, and would otherwise count as absent."""
+    spelt = {name.casefold(): name for name in names.difference(nodes)}
+    for node in nodes:
+        if node not in names and node.casefold() in spelt:
+            raise DataError(
+                f"The rows have {spelt[node.casefold()]!r} where the graph has {node!r}. "
+                "Spell each column's name as the graph does."
+            )
 
 
 def _forced(result: ResultData, table: Table, chunks: list[Chunk]) -> dict[str, Bools]:
