@@ -42,7 +42,7 @@ def with_kinds(
         elif is_notable[node] and not (column.levels or column.is_unused):
             update = _guess(values[node], shape, node)
             columns[node] = column.model_copy(update=update)
-            guessed += [node] if len(update.get("values", ())) > 2 else []
+            guessed += [node] if _could_be_codes(update.get("values", ())) else []
     if guessed:
         z = standard_scores(values)
         slabs = np.array_split(guessed, len(guessed) // 64 + 1)
@@ -53,6 +53,12 @@ def with_kinds(
         for node in guessed if 2 * len(coded) > len(guessed) + 1 else coded:
             columns[node] = columns[node].model_copy(update={"kind": "category"})
     return columns
+
+
+def _could_be_codes(values: tuple[float, ...]) -> bool:
+    """Over two values that are whole steps apart, as 1, 2, 3 and 9 are."""
+    steps = np.diff(values)
+    return len(steps) > 1 and np.allclose(steps / steps.min(), np.rint(steps / steps.min()))
 
 
 def _guess(x: Floats, shape: Profile, node: int) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.discover.derived import Made
 from nocurl_core.discover.derived.formulas import with_formulas
 from nocurl_core.discover.derived.sets import sharing_neighbours, without_inner_edges
-from nocurl_core.discover.descent.problem import FORBIDDEN, Graph, Rule
+from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, Graph, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.hidden.stage import Widespread, find_widespread
+from nocurl_core.discover.refined.colliders import Trios
 from nocurl_core.discover.refined.leaks import without_leaks
 from nocurl_core.discover.refined.orient import Orientation, by_structure, orient
 from nocurl_core.discover.refined.penalties import Charges
@@ -92,7 +93,7 @@ def conclude(
     """From the end of a main descent to what is claimed. `weights` counts the sample's rows."""
     owners = scoring.basis.owners
     if not scoring.is_sound:
-        graph = without_leaks(scoring, moments, _unmuted(scoring, moments, graph, should_stop))
+        scoring, graph = _cautious(scoring, moments, graph, should_stop)
     graph = sharing_neighbours(graph, made.sets, scoring.rule, owners)
     if has_shapes and not should_stop(0.5):
         found = orient(scoring, moments, graph, weights)
@@ -103,6 +104,26 @@ def conclude(
     }
     graph, undecided = without_inner_edges(found.graph, found.open | unsure, made.sets, owners)
     return found._replace(graph=graph, open=undecided)
+
+
+def _cautious(
+    scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop
+) -> tuple[Scoring, Graph]:
+    """The graph without its leaks, and turned to suit its witnesses, which join the rule."""
+    pruned = without_leaks(scoring, moments, _unmuted(scoring, moments, graph, should_stop))
+    rule, edges = scoring.rule, pruned.edges(*scoring.basis.owners)
+    witnessed = Trios(scoring, moments, edges).witnessed()
+    if not (arrows := {(a, c) for a, c in witnessed if rule[a, c] == rule[c, a] == FREE}):
+        return scoring, pruned
+    rule = rule.copy()
+    rule[*np.array(list(arrows)).T] = FORBIDDEN
+    scoring = scoring._replace(rule=rule)
+    if arrows <= edges:
+        return scoring, pruned
+    is_allowed = rule[graph.children, scoring.basis.owners[:, graph.terms]] != FORBIDDEN
+    start = graph.keeping(is_allowed.all(axis=0))
+    graph = descend(scoring.problem(moments), start, PILOT_PERSISTENCE, [0], should_stop).graph
+    return scoring, without_leaks(scoring, moments, _unmuted(scoring, moments, graph, should_stop))
 
 
 def _unmuted(scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop) -> Graph:

@@ -11,7 +11,7 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.noise import measure_noise
 from nocurl_core.discover.descent.problem import FREE, Graph, respecting
-from nocurl_core.discover.refined.colliders import borne_out
+from nocurl_core.discover.refined.colliders import Trios
 from nocurl_core.discover.refined.residuals import residuals
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.graph.equivalence import Pair, open_edges
@@ -44,7 +44,7 @@ def by_structure(
         undecided = open_edges(len(graph.order), edges, known)
     else:
         known += _into_products(scoring, graph)
-        undecided = edges - borne_out(scoring, moments, edges, set(known))
+        undecided = edges - Trios(scoring, moments, edges).borne_out(set(known))
     return Orientation(graph, undecided, len(shown))
 
 
@@ -92,7 +92,6 @@ def orient(
     ]
     if shown:
         heteroscedasticity = residuals(scoring, moments, graph).heteroscedasticity
-        heteroscedasticity += heteroscedasticity[~scoring.dataset.is_unused].mean()
         nats = {pair: support[pair] / 2 / len(scoring.dataset.sample.numbers) for pair in shown}
         shown = [
             (a, b)
