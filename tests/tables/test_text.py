@@ -279,3 +279,15 @@ def test_a_stray_nul_does_not_make_a_file_utf16(save):
 def test_full_width_digits_are_numbers(save):
     found = read(save("a,b\n１２．５,－３\n1.5,４０％\n"))
     assert found.values.tolist() == [[12.5, -3], [1.5, 0.4]]
+
+
+def test_row_numbers_with_no_name_may_start_anywhere(save):
+    found = read(save('"a","b"\n' + "".join(f'"{n}",{n}.5,2.5\n' for n in range(3000, 3020))))
+    assert (found.names, found.values[0].tolist()) == (["a", "b"], [3000.5, 2.5])
+
+
+def test_a_first_column_that_counts_is_not_always_row_numbers(save):
+    found = read(save("dose,b\n" + "".join(f"{n},2.5,\n" for n in range(1, 20))))
+    assert (found.names, found.values[0].tolist()) == (["dose", "b"], [1, 2.5])
+    with pytest.raises(DataError, match="Line 2 has 3 cells"):
+        read(save("year,b\n" + "".join(f"{n},2,5\n" for n in range(2001, 2020))))

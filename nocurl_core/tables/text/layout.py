@@ -221,11 +221,14 @@ def _names(header: list[str], body: list[Row], width: int) -> list[str]:
 
 
 def _has_row_names(body: list[Row]) -> bool:
-    """R and pandas can write row numbers with no cell above them."""
+    """R and pandas can write row numbers with no cell above them. Years are a column."""
     first = [row.cells[0] for row in body]
-    return len(first) > 1 and any(
-        first == [str(number) for number in range(start, start + len(first))] for start in (0, 1)
-    )
+    if len(first) < 2 or not re.fullmatch(r"(?!(19|20)\d\d$)[0-9]{1,15}", first[0]):
+        return False
+    start = int(first[0])
+    # Rows that merely end in a separator are also one cell longer than the header.
+    is_full = any(row.cells[-1] for row in body)
+    return is_full and first == [str(number) for number in range(start, start + len(first))]
 
 
 def _is_value(cell: str) -> bool:
