@@ -86,7 +86,7 @@ class Trios:
         return arrows
 
     def _witness(self, a: int, c: int, vanished: float) -> float:
-        """By how much giving c raises the z of a with a neighbour of c that it hardly depends on."""
+        """How far giving c raises the z of a with a neighbour of c that it hardly depends on."""
         rows, best = self._moments.rows[0], 0.0
         for b in self._joined[c] - self._joined[a] - {a} - self._scoring.formulas:
             apart, given = self._least_z(*sorted((a, b)), c)

@@ -60,12 +60,14 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
     sources = _bendable(scoring.dataset)
     sources = sources[~scoring.dataset.is_selective[sources]]
     dataset, lines, start = scoring.dataset, left.lines, scoring.basis.start
-    rows, evidence, essential = lines.shape[1], np.zeros(len(lines)), set()
+    evidence, essential = np.zeros(len(lines)), set()
     least, is_below = scoring.charges.new_term, None
     # In slabs, so that thousands of nodes need no matrix of all pairs.
     for slab in np.array_split(sources, len(sources) // 256 + 1):
         bends = _bends(dataset.features(scoring.basis), start[slab])
-        gains = (lines @ bends.T) ** 2 / rows
+        # A row counts only if it has the source, the target and the target's parents.
+        counted = np.outer(left.rows, dataset.observed[slab].repeat(2)).astype(np.float32)
+        gains = (lines @ bends.T) ** 2 / counted
         targets, which = np.nonzero(gains > least)
         if not len(targets):
             continue
@@ -73,7 +75,8 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
         # Under skewed noise a residual bends with its own effects, though every edge is straight;
         # but not by much more than it correlates with them.
         is_below = _descendants(left.regression, graph.order) if is_below is None else is_below
-        straight = rows * dataset.moments.S[0, start[targets], start[causes]] ** 2
+        counted = counted[targets, which]
+        straight = counted * dataset.moments.S[0, start[targets], start[causes]] ** 2
         bars = least + 2 * straight * is_below[targets, causes]
         is_suspect = (gains[targets, which] > bars) & (scoring.rule[targets, causes] != FORBIDDEN)
         for at in np.flatnonzero(is_suspect):
@@ -82,11 +85,11 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
             gain = products.sum() ** 2 / (products @ products)
             target, cause = ends = [int(targets[at]), int(causes[at])]
             if gain > least:
-                evidence[ends] = np.maximum(evidence[ends], gain)
-            outdoes_line = gain > max(least, straight[at], _ESSENTIAL_SHARE * rows)
-            if outdoes_line and (gain > _DOMINANT * rows or not left.joins(target, cause)):
+                evidence[ends] = np.maximum(evidence[ends], gain / counted[at])
+            outdoes_line = gain > max(least, straight[at], _ESSENTIAL_SHARE * counted[at])
+            if outdoes_line and (gain > _DOMINANT * counted[at] or not left.joins(target, cause)):
                 essential.add(cause)
-    return Bends(evidence / rows, essential)
+    return Bends(evidence, essential)
 
 
 def _descendants(fitted: Regression, order: Ints) -> Bools:

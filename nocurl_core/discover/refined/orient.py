@@ -92,6 +92,8 @@ def orient(
     ]
     if shown:
         heteroscedasticity = residuals(scoring, moments, graph).heteroscedasticity
+        # A table whose other equations are wrong seldom has this one right.
+        heteroscedasticity += heteroscedasticity[~scoring.dataset.is_unused].mean()
         nats = {pair: support[pair] / 2 / len(scoring.dataset.sample.numbers) for pair in shown}
         shown = [
             (a, b)

@@ -18,12 +18,14 @@ _CHANCE = 10.0
 
 class Residuals(NamedTuple):
     """lines: (nodes, rows of the sample), standardised; 0 where there is nothing to judge.
+    rows: how many rows each node has a residual in.
     heteroscedasticity: as in `Noise`, less what chance explains.
     is_gaussian: no residual, nor all together, has more negentropy than chance explains.
     """
 
     regression: Regression
     lines: Singles
+    rows: Ints
     heteroscedasticity: Floats
     is_gaussian: bool
 
@@ -58,7 +60,7 @@ def residuals(scoring: Scoring, moments: Moments, graph: Graph) -> Residuals:
     is_gaussian = (
         tests.max(initial=0) < 35 and tests.sum() <= 4 * len(tests) + 12 * len(tests) ** 0.5
     )
-    return Residuals(fitted, lines, heteroscedasticity, bool(is_gaussian))
+    return Residuals(fitted, lines, rows, heteroscedasticity, bool(is_gaussian))
 
 
 @kernel
