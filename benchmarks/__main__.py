@@ -29,6 +29,8 @@ SUITES = {
     "skew": "realistic:skew",
     "damage": "realistic:damage",
     "public": "realistic:public",
+    "context": "dependent:context",
+    "lags": "dependent:lags",
     "bootstrap": "confidence:bootstrap",
     "interventions": "confidence:interventions",
     "explain": "incidents:explain",

@@ -64,7 +64,7 @@ def on_order(names: Sequence[str], sample: Block, rows: int) -> list[Note]:
         if len(following) >= max(2, len(names) / 4):
             message = (
                 f"Each row resembles the one before in {listing(following)}. If the rows are a "
-                "time series, set lags; otherwise common trends can look like edges."
+                "time series, set time or lags; otherwise common trends can look like edges."
             )
             notes.append(Note(code="autocorrelation", columns=following, message=message))
     return notes
