@@ -34,6 +34,7 @@ def unbias(lines: Floats, width: int, groups: Sequence[Groups]) -> float:
     for _ in range(_MOST_ROUNDS):
         noise = (least + change @ past @ change.T) / (1 - overlap[0])
         better = _leak(plain + change, noise, overlap).T @ inverse
+        better *= _short_of_explosion(plain, better)[:, None]
         step = float(((better - change) @ past * (better - change)).sum(axis=1) @ weights) ** 0.5
         # Steps that grow have passed the solution, as they can for a random walk.
         if not _SETTLED < step < steps[-1]:
@@ -43,6 +44,13 @@ def unbias(lines: Floats, width: int, groups: Sequence[Groups]) -> float:
     # An error in the plain slopes comes back in each round, smaller by the rate of the steps.
     rate = min(steps[-1] / steps[-2], _SLOWEST) if len(steps) > 2 else 0.0
     return 1 / (1 - rate)
+
+
+def _short_of_explosion(plain: Floats, change: Floats) -> Floats:
+    """The share of each line's change at which its own lags add up to no more than 1."""
+    width = len(plain)
+    before, added = (np.einsum("iki->i", each.reshape(width, -1, width)) for each in (plain, change))
+    return np.where(added > 0, np.clip((1 - before) / np.maximum(added, 1e-12), 0, 1), 1.0)
 
 
 def _overlaps(groups: Sequence[Groups]) -> Floats:

@@ -59,7 +59,17 @@ def _dependence(scoring: Scoring, moments: Moments, a: Ints, b: Ints) -> Floats:
     """Each pair's gain a row as a straight edge with nothing else in the family."""
     basis, S = scoring.basis, moments.S[0]
     squares = S[basis.start[a], basis.start[b]] ** 2
+    if lags := scoring.dataset.lags:
+        squares = _beside_last_value(S, basis.start[[a, b, b + len(scoring.rule) // (lags + 1)]])
     for at in np.flatnonzero(basis.is_category[a] | basis.is_category[b]):
         squares[at] = (S[basis.own(a[at]), basis.own(b[at])] ** 2).sum()
     dependence: Floats = -np.log1p(-np.minimum(squares, 0.999))
     return dependence
+
+
+def _beside_last_value(S: Floats, features: Ints) -> Floats:
+    """Squared correlations given the child's last value, as slow series all resemble each other."""
+    a, b, last = features
+    unexplained = (1 - S[a, last] ** 2) * (1 - S[b, last] ** 2)
+    squares: Floats = (S[a, b] - S[a, last] * S[b, last]) ** 2 / np.maximum(unexplained, 1e-12)
+    return squares
