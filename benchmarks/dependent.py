@@ -54,7 +54,9 @@ def _growth(units):
         learn_dag(frame)
         costs.append((count, seconds, tracemalloc.get_traced_memory()[1]))
         tracemalloc.stop()
-    rows = [[f"{count:,}", duration(seconds), f"{size >> 20} MiB"] for count, seconds, size in costs]
+    rows = [
+        [f"{count:,}", duration(seconds), f"{size >> 20} MiB"] for count, seconds, size in costs
+    ]
     yield Table("Panels of 20 columns and 100 rows a unit:", ["units", "time", "memory"], rows)
     _, time, memory = np.divide(costs[1], costs[0])
     goal = "Ten times the rows: at most ten times the time and the memory"
@@ -75,7 +77,9 @@ def lags(setup):
     header = ["columns", "rows", "lags", "nocurl", 'nocurl, lags="auto"', "PCMCI+"]
     yield Table("Wrong, missing and misdirected edges, about 2.5 true ones a column:", header, rows)
     (given, seconds), (auto, _), (theirs, their_seconds) = totals
-    yield Target("Half the errors of PCMCI+", f"{given:.2f} against {theirs:.2f}", 2 * given <= theirs)
+    yield Target(
+        "Half the errors of PCMCI+", f"{given:.2f} against {theirs:.2f}", 2 * given <= theirs
+    )
     speed = their_seconds / seconds
     yield Target("100× the speed of PCMCI+", f"{speed:.0f}×", speed >= 100)
     goal = '"auto" as good as the true number of lags'

@@ -13,9 +13,10 @@ from nocurl_core.data.dataset import Dataset
 from nocurl_core.data.describe import Description, describe
 from nocurl_core.data.rows import table_rows
 from nocurl_core.discover.bootstrap import resample
+from nocurl_core.discover.context.slow import without_slow_noise
+from nocurl_core.discover.context.traits import with_traits
 from nocurl_core.discover.found import search_published, search_refined
 from nocurl_core.discover.rules import rules_for
-from nocurl_core.discover.traits.dataset import with_traits
 from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.limits import Limits
 from nocurl_core.model.check import check_graph
@@ -110,6 +111,7 @@ def _learn(
             table, arranged = prepare(data, params, limits, clock.on_read)
             dataset = Dataset(arranged, clock.is_over)
             rules = rules_for(dataset, params, table.left_out)
+            dataset, on_slow = without_slow_noise(dataset, rules, params, lambda _: clock.is_over())
             dataset, rule = with_traits(dataset, rules, params, lambda _: clock.is_over())
         if params.method == "paper":
             found = search_published(dataset, rule, params, clock)
@@ -117,7 +119,7 @@ def _learn(
             found = search_refined(dataset, rule, params, clock, rules.made)
         check = None if params.graph is None else check_graph(dataset, rule, params, clock)
         with clock.phase("fit", until=1.0):
-            notes = [*table.notes, *arranged.notes, *rules.notes]
+            notes = [*table.notes, *arranged.notes, *on_slow, *rules.notes]
             notes += dataset.background.notes(dataset.basis) if dataset.background else []
             notes += remarks.on_size(dataset.names, dataset.rows)
             result = report(dataset, rules, found, params, notes, clock)

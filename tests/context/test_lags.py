@@ -7,8 +7,8 @@ import pytest
 from nocurl_core import DataError, learn_dag
 from nocurl_core.simulate import dependent
 from nocurl_core.spec.lag_names import split_lags
-from tests.context.tables import delayed, stores
-from tests.learn.graphs import arrows, edge, note
+from tests.context.tables import delayed, fading, stores
+from tests.learn.graphs import arrows, edge, note, pairs
 
 
 def series(n=1500):
@@ -123,3 +123,34 @@ def test_auto_may_choose_none_unless_the_knowledge_names_a_lag():
 def test_too_many_lags_for_the_units_are_an_error():
     with pytest.raises(DataError, match="No row has 20 rows directly before it"):
         learn_dag(stores(), lags=20)
+
+
+@pytest.mark.parametrize("kind", [dependent.sluggish, dependent.walks, dependent.economies])
+def test_slow_disturbances_are_not_drawn_as_effects_of_the_past(kind):
+    problem = kind(0)
+    result = learn_dag(problem.frame, lags=1)
+    now = {frozenset((f"v{a}", f"v{b}")) for a, b in np.argwhere(problem.truth)}
+    own = {frozenset((name, f"{name}[t-1]")) for name in problem.names}
+    assert len((pairs(result) - own) ^ now) <= 2
+    assert "slow_disturbances" in result.context.allowed_for
+
+
+def test_an_effect_that_lasts_is_told_from_a_disturbance_that_does():
+    x, slow = fading(3000, 2, np.array([0.9, 0.6])).T
+    lasting = x + np.random.default_rng(1).normal(size=3000)
+    for t in range(1, 3000):
+        lasting[t] += 0.6 * lasting[t - 1]
+    result = learn_dag(
+        {"x": x, "brief": x + slow, "lasting": lasting},
+        lags=1,
+        bootstrap=40,
+        knowledge={"forbidden": [["brief", "x"]]},
+    )
+    assert arrows(result) == {("x", "brief"), ("x", "lasting"), ("lasting[t-1]", "lasting")}
+    assert note(result, "slow_disturbances").columns == ["x", "brief"]
+    # The standard error of generalised least squares.
+    error = (3000 * (1 + 0.3**2 / (1 - 0.9**2))) ** -0.5
+    low, high = edge(result, "x", "brief").weight_interval
+    slope = np.polyfit(*(each[1:] - 0.6 * each[:-1] for each in (x, x + slow)), 1)[0]
+    assert edge(result, "x", "brief").weight == pytest.approx(slope, abs=error)
+    assert high - low == pytest.approx(4 * error, rel=0.4)

@@ -49,7 +49,9 @@ def unbias(lines: Floats, width: int, groups: Sequence[Groups]) -> float:
 def _short_of_explosion(plain: Floats, change: Floats) -> Floats:
     """The share of each line's change at which its own lags add up to no more than 1."""
     width = len(plain)
-    before, added = (np.einsum("iki->i", each.reshape(width, -1, width)) for each in (plain, change))
+    before, added = (
+        np.einsum("iki->i", each.reshape(width, -1, width)) for each in (plain, change)
+    )
     return np.where(added > 0, np.clip((1 - before) / np.maximum(added, 1e-12), 0, 1), 1.0)
 
 

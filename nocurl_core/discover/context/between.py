@@ -10,7 +10,8 @@ import numpy as np
 
 from nocurl_core.data.dataset import Moments
 from nocurl_core.data.rows import Stratum
-from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, Graph, Rule, respecting
+from nocurl_core.discover.context.pilot import PERSISTENCE, in_own_units, slopes
+from nocurl_core.discover.descent.problem import FORBIDDEN, Graph, Rule
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.refined.predict import starting_graph
 from nocurl_core.discover.refined.scoring import Scoring
@@ -18,7 +19,6 @@ from nocurl_core.numerics.arrays import Floats, Ints
 
 # Keeps a trait that repeats another from making the covariance singular.
 _RIDGE = 1e-7
-PERSISTENCE = 2
 
 
 class Between(NamedTuple):
@@ -34,21 +34,6 @@ class Between(NamedTuple):
     sources: Floats
     loadings: Floats
     noise: Floats
-
-
-def slopes(scoring: Scoring, covariances: Floats, graph: Graph) -> Floats:
-    """[parent's feature, child's feature], from a covariance for each group of `Moments`."""
-    basis = scoring.basis
-    found = np.zeros(covariances.shape[1:])
-    for child in np.unique(graph.children).tolist():
-        S, own = covariances[scoring.dataset.group[child]], basis.own(child)
-        given = np.flatnonzero(np.isin(basis.term_of_feature, graph.terms_of(child)))
-        found[given, own] = np.linalg.lstsq(S[np.ix_(given, given)], S[given, own])[0]
-    return found
-
-
-def in_own_units(moments: Moments) -> Floats:
-    return np.asarray(moments.S * moments.deviation * moments.deviation[:, None])
 
 
 def search_between(
@@ -107,16 +92,3 @@ def _worth(own: Floats, stratum: Stratum, nodes: Ints) -> Floats:
     both = np.maximum(likeness, 0) * max(likeness[np.isin(nodes, stratum.nodes)].max(), 0)
     worth: Floats = (1 - both) / (1 + both)
     return worth
-
-
-def reversals(graph: Graph, rule: Rule) -> list[Graph]:
-    """The graphs that differ by one edge's direction, and fit changes within units as well."""
-    found = []
-    terms, children = graph.terms, graph.children
-    for at, (parent, child) in enumerate(zip(terms.tolist(), children.tolist(), strict=True)):
-        is_covered = {*graph.terms_of(child).tolist()} == {parent, *graph.terms_of(parent).tolist()}
-        if is_covered and rule[parent, child] == rule[child, parent] == FREE:
-            turned, ends = terms.copy(), children.copy()
-            turned[at], ends[at] = child, parent
-            found.append(Graph.of(respecting(graph.order, turned, ends), turned, ends))
-    return found

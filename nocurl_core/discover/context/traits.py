@@ -13,20 +13,21 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.data.covariance import Weighting
 from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.data.rows import Block, Stratum
+from nocurl_core.discover.context.between import Between, search_between
+from nocurl_core.discover.context.pilot import (
+    PERSISTENCE,
+    best_in_class,
+    in_own_units,
+    slopes,
+    with_covariances,
+    with_inputs,
+)
 from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.refined.penalties import Charges
 from nocurl_core.discover.refined.predict import starting_graph
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.discover.rules import Rules
-from nocurl_core.discover.traits.between import (
-    PERSISTENCE,
-    Between,
-    in_own_units,
-    reversals,
-    search_between,
-    slopes,
-)
 from nocurl_core.numerics.arrays import Bools, Floats
 from nocurl_core.numerics.clock import ShouldStop
 from nocurl_core.spec.params import Params
@@ -61,10 +62,7 @@ def with_traits(
     graph = descend(
         problem, starting_graph(dataset, inner), PERSISTENCE, [params.seed], should_stop
     ).graph
-    graph = _sparsest(scoring, graph, strata)
-    # What a trait adds to the inputs of a formula, it must add to the formula too.
-    for each in rules.made.formulas:
-        graph = graph.adding(each.inputs, np.full(len(each.inputs), each.node))
+    graph = with_inputs(_sparsest(scoring, graph, strata), rules.made)
     restored = WithTraits(scoring, graph, strata)
     for found in restored.between:
         is_allowed[found.graph.children, found.graph.terms] = True
@@ -88,13 +86,7 @@ def _sparsest(scoring: Scoring, graph: Graph, strata: list[Stratum]) -> Graph:
         edges = sum(len(each.graph.terms) for each in found)
         return edges, round(sum(each.score for each in found), 3)
 
-    least = cost(graph)
-    while others := reversals(graph, scoring.rule):
-        costs = list(map(cost, others))
-        if min(costs) >= least:
-            break
-        least, graph = min(costs), others[costs.index(min(costs))]
-    return graph
+    return best_in_class(graph, scoring.rule, cost)
 
 
 class WithTraits(Dataset):
@@ -102,7 +94,7 @@ class WithTraits(Dataset):
 
     def __init__(self, scoring: Scoring, graph: Graph, strata: list[Stratum]) -> None:
         self._inner = dataset = scoring.dataset
-        own = ("z_scores", "is_plain")
+        own = ("z_scores", "is_plain", "least_inflation")
         vars(self).update({name: each for name, each in vars(dataset).items() if name not in own})
         self._scoring, self._graph, self._strata = scoring, graph, strata
         self._is_trait = np.isin(np.arange(len(self.names)), np.hstack([s.nodes for s in strata]))
@@ -134,7 +126,7 @@ class WithTraits(Dataset):
             ratio = np.where(self._is_trait, 0, found.noise[first] * within.rows[0] / residual)
             factors[stratum.nodes] = ratio
             factors[:, stratum.nodes] = ratio[:, None]
-        return factors
+        return np.maximum(factors, self._inner.least_inflation)
 
     def features(self, basis: Basis) -> Floats:
         if basis not in self._features:
@@ -170,5 +162,4 @@ class WithTraits(Dataset):
         covariances[:, traits, traits] = 0
         for found in between:
             covariances[:, :size, :size] += found.loadings.T @ found.loadings
-        deviation = np.sqrt(covariances[0].diagonal())
-        return moments._replace(S=covariances / deviation / deviation[:, None], deviation=deviation)
+        return with_covariances(moments, covariances)

@@ -1,1 +1,0 @@
-"""Edges of traits: columns that never change within a unit, or within one time."""
