@@ -9,6 +9,7 @@ import numpy as np
 
 from nocurl_core.data import remarks
 from nocurl_core.data.context.arrange import arrange
+from nocurl_core.data.context.wording import without_keys
 from nocurl_core.data.dataset import Dataset
 from nocurl_core.data.describe import Description, describe
 from nocurl_core.data.rows import table_rows
@@ -119,7 +120,8 @@ def _learn(
             found = search_refined(dataset, rule, params, clock, rules.made)
         check = None if params.graph is None else check_graph(dataset, rule, params, clock)
         with clock.phase("fit", until=1.0):
-            notes = [*table.notes, *arranged.notes, *on_slow, *rules.notes]
+            notes = without_keys(table.notes, dataset.context)
+            notes += [*arranged.notes, *on_slow, *rules.notes]
             notes += dataset.background.notes(dataset.basis) if dataset.background else []
             notes += remarks.on_size(dataset.names, dataset.rows)
             result = report(dataset, rules, found, params, notes, clock)

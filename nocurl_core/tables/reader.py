@@ -126,7 +126,7 @@ class OpenTable:
         self.unit = [names[at] for at in self._choice.unit]
         self.time = [names[at] for at in self._choice.time.positions] if self._choice.time else []
         self._refuses_times = request.for_lags or request.time is not None
-        self.reasons, self._notes = selection.leave_out(self.verdicts)
+        self.reasons, self._notes = selection.leave_out(self.verdicts, self.unit + self.time)
         self._notes += on_rivals(self._choice, names)
         # A separator at the end of each line makes a column with no name and no values.
         self.padding = {at for at, verdict in self.verdicts.items() if verdict.kind == "padding"}

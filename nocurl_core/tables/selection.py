@@ -68,8 +68,13 @@ class Selection:
             return []
         return [at for at in self.to_classify() if at not in self.excluded and at != self.condition]
 
-    def leave_out(self, verdicts: dict[int, Verdict]) -> tuple[dict[int, str], list[Note]]:
-        """The reason for each column that is not a variable, and notes on those not by choice."""
+    def leave_out(
+        self, verdicts: dict[int, Verdict], keys: list[str]
+    ) -> tuple[dict[int, str], list[Note]]:
+        """The reason for each column that is not a variable, and notes on those not by choice.
+
+        The unit and the time, or `keys`, get notes of their own, which a run drops if it uses them.
+        """
         reasons = dict.fromkeys(self.excluded, "excluded")
         if self.named is not None:
             others = set(range(len(self._names))) - self.named
@@ -89,12 +94,12 @@ class Selection:
                 continue
             if not (is_named and verdict.is_numeric):
                 reasons[position] = _REASONS[verdict.kind]
-                unusable[verdict.kind].append(name)
+                unusable[verdict.kind, name in keys].append(name)
         return reasons, [
             Note(
                 code=f"{kind}_column",
                 columns=names,
                 message=f"Left out as {_REASONS[kind]}: {listing(names)}.{_REMEDIES[kind]}",
             )
-            for kind, names in unusable.items()
+            for (kind, _), names in unusable.items()
         ]

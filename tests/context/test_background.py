@@ -60,6 +60,7 @@ def test_few_rows_and_blank_cells(problem, blank):
 def test_each_thing_can_be_turned_off():
     frame = stores()
     assert not learn_dag(frame).edges
+    assert [each.code for each in learn_dag(frame).notes] == ["unit", "time", "no_edges"]
     assert "Set unit to null" in note(learn_dag(frame), "unit").message
     assert pairs(learn_dag(frame, unit=None)) == joined(("price", "sales"))
     assert learn_dag(frame, method="paper").context is None

@@ -103,3 +103,13 @@ def on_explained(names: list[str]) -> list[Note]:
         "apart from those. Set unit or time to null to see its edges."
     )
     return [Note(code="fixed_by_background", columns=names, message=message)] if names else []
+
+
+def without_keys(notes: list[Note], context: Context | None) -> list[Note]:
+    """The reader's notes, but for those that call the unit or the time left out."""
+    keys = {*context.unit, *context.time} if context else set()
+    return [
+        note
+        for note in notes
+        if not (note.code.endswith("_column") and note.columns and keys.issuperset(note.columns))
+    ]
