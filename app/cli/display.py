@@ -76,21 +76,31 @@ def graph_table(result: Result) -> str:
 
 
 def effect_report(effect: Effect) -> str:
-    """One effect, and the paths that carry it."""
+    """One effect, its alternatives, and the paths that carry it."""
     paths = {
         ">effect": [_number(path.effect) for path in effect.paths],
         "main paths": [" -> ".join(path.nodes) for path in effect.paths],
     }
-    return _text([[effect.statement], _table(paths)])
+    ways = {
+        ">effect": [_number(each.effect) for each in effect.alternatives],
+        "95% interval": [_interval(each.interval) for each in effect.alternatives],
+        "if": [", ".join(map(" -> ".join, each.required)) for each in effect.alternatives],
+    }
+    levels = {
+        "level": list(effect.by_level or ()),
+        ">change in its chance": [_number(change) for change in (effect.by_level or {}).values()],
+    }
+    return _text([[effect.statement], _table(levels), _table(ways), _table(paths)])
 
 
 def ranking_table(effects: Sequence[Effect], when_empty: str) -> str:
     """Effects that share a source or a target, in the order given."""
     table = {
         "cause": [effect.source for effect in effects],
-        "outcome": [effect.target for effect in effects],
+        "change": [_change(effect) for effect in effects],
+        "outcome": [e.target if e.level is None else f"{e.target} = {e.level}" for e in effects],
         ">importance": [f"{each.importance:.2f}" if each.paths else "?" for each in effects],
-        ">total effect": [_number(each.effect) if each.paths else "?" for each in effects],
+        ">total effect": [_number(each.effect) for each in effects],
         "95% interval": [_interval(effect.interval) for effect in effects],
         "caveat": [_caveat(effect) for effect in effects],
     }
@@ -159,15 +169,23 @@ def _table(columns: dict[str, list[str]]) -> list[str]:
 def _weight(edge: Edge) -> str:
     if edge.weight is not None:
         return _number(edge.weight)
-    return "by level" if edge.slope is None else "curve"
+    if edge.slope is None:
+        return "by level"
+    return "interaction" if edge.interacts_with else "curve"
+
+
+def _change(effect: Effect) -> str:
+    ends = effect.contrast or ()
+    return " to ".join(end if isinstance(end, str) else _number(end) for end in ends) or "+1"
 
 
 def _caveat(effect: Effect) -> str:
     caveats = {
         "only if an open direction is reversed": not effect.paths,
-        "depends on an open direction": bool(effect.paths) and not effect.determined,
+        "depends on an open direction": bool(effect.paths and effect.open_edge),
+        "confounded by a hidden cause": bool(effect.hidden_causes),
         "average over a curve": effect.approximate,
-        "involves a category": effect.effect is None,
+        "involves a category: run the job again": effect.effect is None,
     }
     return "; ".join(caveat for caveat, applies in caveats.items() if applies)
 

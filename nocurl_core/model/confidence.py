@@ -29,41 +29,41 @@ def central_interval(resampled: Floats) -> Floats:
 
 
 def with_confidence(parts: list[Part]) -> ResultData:
-    """The main graph of the first part, with what the resamples of all say about it."""
-    result = parts[0].result
+    """The main graph of the first part, with what the resamples of all say about it.
+
+    A time limit, or an upgrade in mid-job, can leave parts with other main graphs. Their
+    resamples still vote, but their weights and hidden causes are not this graph's.
+    """
+    result = next((part for part in parts if part.result.model), parts[0]).result
     index = {name: node for node, name in enumerate(result.nodes)}
-
-    def pairs_of(graph: ResultData) -> list[tuple[int, int]]:
-        return [(index[edge.source], index[edge.target]) for edge in graph.edges]
-
-    pairs = pairs_of(result)
-    # Only a time limit can leave machines with different main graphs.
-    resamples = [
-        each for part in parts if pairs_of(part.result) == pairs for each in part.resamples
-    ]
-    result.diagnostics["resamples"] = len(resamples)
-    if len(resamples) < result.params["bootstrap"]:
-        message = f"Time ran out after {len(resamples)} of {result.params['bootstrap']} resamples."
+    pairs = [(index[edge.source], index[edge.target]) for edge in result.edges]
+    count = result.diagnostics["resamples"] = sum(len(part.resamples) for part in parts)
+    if count < result.params["bootstrap"]:
+        message = f"Time ran out after {count} of {result.params['bootstrap']} resamples."
         result.notes.append(Note(code="bootstrap_cut_short", message=message))
-    if not resamples:
-        return result
-
-    for at, cause in enumerate(result.hidden):
-        cause.confidence = sum(at in each.hidden for each in resamples) / len(resamples)
 
     votes: Counter[tuple[int, int]] = Counter()
-    weights = np.array([each.slopes for each in resamples], float).T.copy()
-    for column, each in zip(weights.T, resamples, strict=True):
-        halves = {(a, b): 2 - is_open for a, b, is_open in each.edges}
-        halves |= {(b, a): 1 for a, b, is_open in each.edges if is_open}
-        votes.update(halves)
-        # A resample that lacks the edge, or is sure of its reverse, gives it no weight.
-        column[[pair not in halves for pair in pairs]] *= 0
+    alike, slopes = [], []
+    for part in parts:
+        is_alike = _outline(part.result) == _outline(result)
+        nodes = [index.get(name) for name in part.result.nodes]
+        for each in part.resamples:
+            halves = _half_votes(each, nodes)
+            votes.update(halves)
+            if is_alike:
+                alike.append(each)
+                # A resample that lacks the edge, or is sure of its reverse, gives it no weight.
+                slopes.append(np.array(each.slopes, float) * [pair in halves for pair in pairs])
+    if not alike:
+        return result
+    weights = np.transpose(slopes)
+    for at, cause in enumerate(result.hidden):
+        cause.confidence = sum(at in each.hidden for each in alike) / len(alike)
 
     def shares(a: int, b: int) -> dict[str, Any]:
         joined = votes[a, b] + votes[b, a]
         direction = votes[a, b] / joined if joined else 0.0
-        return {"confidence": joined / 2 / len(resamples), "direction_confidence": direction}
+        return {"confidence": joined / 2 / count, "direction_confidence": direction}
 
     has_weight = ~np.isnan(weights).any(axis=1)
     intervals = central_interval(weights).T
@@ -84,3 +84,17 @@ def with_confidence(parts: list[Part]) -> ResultData:
     ]
     result.absent_edges = sorted(absent, key=lambda edge: -edge.confidence)
     return result
+
+
+def _outline(result: ResultData) -> tuple[bool, list[tuple[str, str]]]:
+    return result.model is None, [(edge.source, edge.target) for edge in result.edges]
+
+
+def _half_votes(resample: Resample, nodes: list[int | None]) -> dict[tuple[int, int], int]:
+    """Two for an arrow, and one each way for an open edge. `nodes` renumbers the resample's."""
+    halves = {}
+    for parent, child, is_open in resample.edges:
+        a, b = nodes[parent], nodes[child]
+        if a is not None and b is not None:
+            halves |= {(a, b): 1, (b, a): 1} if is_open else {(a, b): 2}
+    return halves

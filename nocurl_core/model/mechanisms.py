@@ -150,7 +150,8 @@ class Discrete(Mechanism):
         if self.is_logistic:
             return softmax(scores)
         chances: Floats = np.maximum(np.vstack([1 - scores.sum(axis=0), scores]), 0)
-        return chances / chances.sum(axis=0)
+        chances /= chances.sum(axis=0)
+        return chances
 
     def expected_at(self, scores: Floats) -> Floats:
         return self.chances_at(scores)[1:]

@@ -43,9 +43,10 @@ class Lines:
         features, column = self._sample.features, self._columns[node]
         span, own = slice(self._begin[node], self._begin[node + 1]), features.own(node)
         terms = self._regression.columns[span]
-        coefficients = self._regression.coefficients[None, span]
+        coefficients: Floats = self._regression.coefficients[None, span]
         if len(own) > 1:
-            coefficients = np.linalg.lstsq(S[np.ix_(terms, terms)], S[np.ix_(terms, own)])[0].T
+            solved = np.linalg.lstsq(S[np.ix_(terms, terms)], S[np.ix_(terms, own)])[0]
+            coefficients = solved.T.astype(float)
         coefficients = coefficients * features.indicator_units(node)
         shares = row_means(outcomes(column, self._sample.values[node]))
         return Discrete(node, column, features, terms, coefficients, shares, 0.0)

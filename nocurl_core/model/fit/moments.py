@@ -57,7 +57,8 @@ def _pairwise(first: Floats, second: Floats) -> Floats:
     is_first, is_second = np.isfinite(first), np.isfinite(second)
     counts = is_first.astype(np.float32) @ is_second.astype(np.float32).T
     covariance = np.where(is_first, first, 0) @ np.where(is_second, second, 0).T
-    return covariance / np.maximum(counts, 1)
+    covariance /= np.maximum(counts, 1)
+    return covariance
 
 
 def _inflation(noise: Singles, clusters: Ints | None) -> Floats:
