@@ -14,6 +14,7 @@ from nocurl_core.errors import ParameterError
 from nocurl_core.limits import Limits
 from nocurl_core.model.equations import Equations
 from nocurl_core.model.mechanisms import Additive, Discrete, Mechanism
+from nocurl_core.model.plots_from_edges import plot_from_edges
 from nocurl_core.model.settings import node_named
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.spec.answers import Line, Plot
@@ -31,6 +32,8 @@ def edge_plot(
     result: ResultData, rows: Any, source: str, target: str, limits: Limits | None = None
 ) -> Plot:
     """`rows` are usually those that the result was learned from."""
+    if result.model is None:
+        return plot_from_edges(result, read_nodes(result, rows, limits), source, target)
     equations = Equations(result)
     cause, mechanism = _edge(equations, source, target)
     new = read_nodes(result, rows, limits)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from nocurl_core import ParameterError, Result
@@ -44,7 +45,10 @@ def test_version_1_still_gives_effects_plots_and_exports(old):
     assert old.effect("rain", "calls", contrast=(3, 1)).effect == pytest.approx(-2 * edge.weight)
     assert {each.source for each in old.drivers("calls")} == set(old.nodes) - {"calls"}
     assert all(old.export(format) for format in FORMATS)
-    assert len(edge_plot(old, TABLE, "distance", "signal").x) > 300
+    plot = edge_plot(old, TABLE, "rain", "calls")
+    assert np.polyfit(plot.x, plot.y, 1) == pytest.approx(np.polyfit(plot.line.x, plot.line.y, 1))
+    curve = edge_plot(old, TABLE, "distance", "signal")
+    assert np.std(curve.y - np.interp(curve.x, curve.line.x, curve.line.y)) < 0.6 * np.std(curve.y)
 
 
 def test_what_version_1_cannot_answer_says_to_run_again(old):

@@ -107,7 +107,7 @@ def test_a_change_is_followed_through_time():
 def test_one_hot_columns_stay_exclusive_as_causes_and_as_effects():
     rng = np.random.default_rng(0)
     wage = rng.normal(size=ROWS)
-    region = (np.outer([0, 1, -1], wage) + [[1], [0], [0]] + rng.gumbel(size=(3, ROWS))).argmax(0)
+    region = (np.outer([0, 1, -1], wage) + np.eye(3, 1) + rng.gumbel(size=(3, ROWS))).argmax(0)
     table = {
         "wage": wage,
         **{f"region_{name}": 1 * (region == at) for at, name in enumerate("abc")},

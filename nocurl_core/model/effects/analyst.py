@@ -26,6 +26,9 @@ from nocurl_core.numerics.blas import one_blas_thread
 from nocurl_core.spec.hidden import HiddenCause
 from nocurl_core.spec.result import ResultData
 
+# What a result allows for, but cannot take out of other rows.
+_NOT_IN_BASELINE = {"unit_patterns", "shared_shocks", "slow_disturbances"}
+
 
 class _Pair(NamedTuple):
     """What the graph says of a source and a target. `open_start` is as in `CausalGraph`."""
@@ -175,8 +178,10 @@ class Analyst:
             return "they do not hold the hidden cause"
         if self._result.params.get("interventions"):
             return "the result already sets apart the rows of each experiment"
+        allowed_for = set(context.allowed_for if context else ())
         is_unmatched = not table.is_known.all() or source.kind == "category"
-        if not self._is_adjustable(pair.source) or (context and context.baseline and is_unmatched):
+        is_beyond_rows = allowed_for & _NOT_IN_BASELINE or (allowed_for and is_unmatched)
+        if is_beyond_rows or not self._is_adjustable(pair.source):
             return "only the result allows for units and time here"
         return None
 
