@@ -13,6 +13,8 @@ from nocurl_core.numerics.jit import hot_kernel
 # Evidence is twice the log of a Bayes factor. For an exact cancellation of an edge that stands z
 # standard errors from 0, that factor is about z times this.
 _SURPRISE = 1.6
+# Among more parents than this, some always cancel, and trying them takes long.
+MOST_PARENTS = 12
 
 
 @hot_kernel
@@ -42,13 +44,15 @@ def cancellations(fitted: Regression, z: Floats) -> Hints:
     d = len(fitted.residual)
     first = np.searchsorted(fitted.children, np.arange(d + 1))
     slopes = np.append(fitted.coefficients, 0)[fitted.begin[:-1]]
-    # For each edge: the evidence of its best triangle, and that of all which have any.
-    found, best = np.zeros((2, len(z))), np.full(len(z), -1)
+    # For each edge: the evidence of its best triangle and of all that cancel; how many do, and not.
+    found, best = np.zeros((4, len(z))), np.full(len(z), -1)
     found[0] = -np.inf
     lacking, place = np.zeros(len(z)), np.full(d, -1)
     edges = first, fitted.parents, slopes, z
     triangles = _scan(*edges, fitted.residual, place, found, best, lacking)
-    return Hints(fitted, np.where(found[0] > 0, found[1], found[0]) - lacking, best, triangles)
+    evidence = np.where(found[2] > 0, found[1] - found[2] * 2 * np.log1p(found[3] / 2), found[0])
+    evidence[np.diff(first)[fitted.children] > MOST_PARENTS] = -np.inf
+    return Hints(fitted, evidence - lacking, best, triangles)
 
 
 @hot_kernel
@@ -82,6 +86,7 @@ def _scan(
                 for direct, onward, along in ((place[a], edge, slope), (edge, place[a], back)):
                     left = z[direct] * (1 + along * slopes[onward] / slopes[direct])
                     evidence = surprise(z[direct]) - left**2
+                    found[2 if evidence > 0 else 3, onward] += 1
                     if evidence > 0:
                         found[1, onward] += evidence
                     if evidence > found[0, onward]:

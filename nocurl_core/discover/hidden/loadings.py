@@ -54,10 +54,7 @@ class Equations:
         self._count, self.hidden = joint.causes + len(found.pairs), Hidden.none(basis)
         if not self._count:
             return
-        weights, spread = joint.posterior
-        self._posterior = Posterior(
-            np.pad(weights, ((0, 0), (0, basis.size - weights.shape[1]))), spread
-        )
+        self._posterior = joint.posterior.widened(basis.size)
         # Lagged columns that foretell a cause keep doing so.
         foretold = joint.graph.children >= self._d
         self._terms = np.append(graph.terms, joint.graph.terms[foretold])

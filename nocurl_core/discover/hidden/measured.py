@@ -4,6 +4,8 @@ A hub that is read with a little noise, or that acts through a curve, leaves its
 as a hidden cause would. Such a cause is not claimed, but the edges that it explained stay out.
 """
 
+from math import isqrt
+
 import numpy as np
 
 from nocurl_core.data.dataset import Dataset
@@ -16,10 +18,14 @@ from nocurl_core.numerics.arrays import Floats
 _PRECISE, _AHEAD = 24.0, 1.25
 # The share of a cause that a curve of one column explains beyond a line. Skewed and two-valued
 # causes reach 0.15, since the best guess at them from a noisy effect is curved too.
-_BENT = 0.3
-# A gentler curve must explain this much of what the line leaves, and bend half as much in reverse.
-_MOST_OF_THE_REST = 0.6
-_BINS_PER_DEVIATION, _REACH = 3, 9
+_BENT = 0.22
+# A gentler curve must explain this much of what the line leaves. And a true effect would have
+# inherited the cause's kurtosis, so the column's must be this far from that.
+_MOST_OF_THE_REST, _OTHER_SHAPE = 0.6, 0.5
+# A curve is a mean for each bin of x, up to this many deviations out.
+_REACH, _MOST_BINS = 3, 48
+# For each bin, somewhat more than noise explains, since the best of many columns is taken.
+_CHANCE = 2
 
 
 def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, int]:
@@ -39,20 +45,25 @@ def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, 
         rest = 1 - S[len(z) + cause, features] ** 2 / variance
         bent = np.array([_bend(z[feature], guess) for feature in features]) / reliability
         for at in np.argsort(-bent)[:3]:
-            least = _MOST_OF_THE_REST * rest[at]
-            if bent[at] > _BENT or (bent[at] > least and _bend(guess, z[features[at]]) > least / 2):
+            inherited = ((1 - rest[at]) / reliability) ** 2 * (np.mean(guess**4) - 3)
+            is_unlike = abs(np.mean(z[features[at]] ** 4) - 3 - inherited) > _OTHER_SHAPE
+            if bent[at] > _BENT or (is_unlike and bent[at] > _MOST_OF_THE_REST * rest[at]):
                 found[cause] = int(nodes[at])
                 break
+    # A curve breaks a tie between readings: the children bend with the column that causes them.
+    for node in list(found.values()):
+        found = dict.fromkeys(np.flatnonzero(information[:, node] > _PRECISE).tolist(), node) | found
     return found
 
 
 def _bend(x: Floats, y: Floats) -> float:
     """The share of y that a curve of x explains beyond a line and chance; both are z-scores."""
     rest = y - x * (x @ y) / (x @ x + 1e-12)
-    bins = (np.clip(np.rint(_BINS_PER_DEVIATION * x), -_REACH, _REACH) + _REACH).astype(np.intp)
+    last = min(isqrt(len(x)), _MOST_BINS) - 1
+    bins = np.rint(np.clip((x / _REACH + 1) / 2, 0, 1) * last).astype(np.intp)
     counts = np.bincount(bins)
     explained = (np.bincount(bins, rest) ** 2 / np.maximum(counts, 1)).sum()
-    return float(explained - 2 * np.count_nonzero(counts) * rest.var()) / len(x)
+    return float(explained - _CHANCE * np.count_nonzero(counts) * rest.var()) / len(x)
 
 
 def rule_without(rule: Rule, joint: Joint, stand_ins: dict[int, int]) -> Rule:

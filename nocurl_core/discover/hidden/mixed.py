@@ -15,6 +15,8 @@ Family = frozenset[int]
 _LEAST_GAIN = 1e-3
 # Fits slow down with their size, and a large one is rather a widespread cause.
 _LARGEST_DISTRICT = 6
+# Each step tries every edge among these nodes. In denser places nothing can be told anyway.
+_LARGEST_NEIGHBOURHOOD = 7
 
 
 class Change(NamedTuple):
@@ -104,7 +106,7 @@ class MixedGraph:
             self.pairs | {(min(a, b), max(a, b))},
         )
         near = {a, b} | (self.joined(a) & self.joined(b))
-        while better := self._improved(change, near):
+        while len(near) <= _LARGEST_NEIGHBOURHOOD and (better := self._improved(change, near)):
             change = better
             near |= change.families.keys()
         return change

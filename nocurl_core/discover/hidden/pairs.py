@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.discover.descent.problem import FREE, Graph
-from nocurl_core.discover.descent.regression import Regression, regress
-from nocurl_core.discover.hidden.cancellations import cancellations, surprise
+from nocurl_core.discover.descent.regression import regress
+from nocurl_core.discover.hidden.cancellations import MOST_PARENTS, cancellations, surprise
 from nocurl_core.discover.hidden.joint import may_have_causes
 from nocurl_core.discover.hidden.mixed import Change, MixedGraph, Terms
 from nocurl_core.graph.equivalence import Pair, open_edges
@@ -67,11 +67,11 @@ def find_pairs(terms: Terms, found: Paired, should_stop: ShouldStop) -> Paired:
     z = np.sqrt(terms.rows[terms.group[fitted.children]] * np.log(np.maximum(fitted.ratio, 1)))
     hints = cancellations(fitted, z)
     bars = _Bars(len(z), hints.triangles)
-    suspects = _undone_by_force(terms, fitted)
-    if not (suspects or bars.accepted(np.sort(hints.evidence)[::-1] + _ROUGHNESS)):
+    if not bars.accepted(np.sort(hints.evidence)[::-1] + _ROUGHNESS):
         return found
-    suspects |= hints.edges_near(bars.further - _LOOSENESS)
+    suspects = hints.edges_near(bars.further - _LOOSENESS)
     is_open = may_have_causes(terms.rule)
+    is_open &= np.bincount(fitted.children, minlength=len(is_open)) <= MOST_PARENTS
     suspects = {(a, b) for a, b in suspects if is_open[a] and is_open[b]}
     edges = map(frozenset, zip(fitted.parents.tolist(), fitted.children.tolist(), strict=True))
     sizes = dict(zip(edges, z.tolist(), strict=True))
@@ -100,7 +100,7 @@ def _greedy(
             if should_stop(0.5):
                 return steps
             if a in mixed.parents(b) and (change := mixed.pair_in_place_of(a, b)):
-                trials[a, b] = _evidence(mixed, change, sizes, (a, b)), change
+                trials[a, b] = _evidence(mixed, change, sizes), change
         best = max(trials, key=lambda edge: round(trials[edge][0], 4), default=None)
         if best is None or trials[best][0] < least:
             return steps
@@ -116,9 +116,7 @@ def _greedy(
         trials = {edge: trial for edge, trial in trials.items() if edge not in pending}
 
 
-def _evidence(
-    mixed: MixedGraph, change: Change, sizes: dict[frozenset[int], float], edge: Pair
-) -> float:
+def _evidence(mixed: MixedGraph, change: Change, sizes: dict[frozenset[int], float]) -> float:
     """The change's gain, with each edge that it saves worth its surprise instead of its penalty."""
     before, after = (
         {
@@ -128,12 +126,15 @@ def _evidence(
         }
         for each in (None, change)
     )
-    saved, (_, _, group, *_, penalty) = len(before) - len(after) - 1, mixed.terms
+    saved, penalty = len(before) - len(after) - 1, mixed.terms.penalty
     if saved <= 0:
-        # A better fit alone may be misfit, unless an experiment has spoken.
-        return change.gain - penalty if group[edge[0]] and not saved else -np.inf
+        # A better fit alone may come from curves or coarse columns.
+        return -np.inf
     weakest = sorted(sizes.get(gone, penalty**0.5) for gone in before - after)[:saved]
-    return change.gain + sum(surprise(z) - penalty for z in weakest)
+    # Each common parent that stays was a further chance for a cancellation.
+    ((a, b),) = change.pairs - mixed.pairs
+    chances = 1 + len(mixed.parents(a, change) & mixed.parents(b, change))
+    return change.gain + sum(surprise(z) - 2 * log(chances) - penalty for z in weakest)
 
 
 def _oriented(mixed: MixedGraph, before: Paired) -> Paired:
@@ -158,19 +159,3 @@ def _oriented(mixed: MixedGraph, before: Paired) -> Paired:
         caused = {child for _, child in edges | causes}
         is_open |= {(a, b) for a, b in edges - known if a not in caused}
     return Paired(graph, is_open, pairs)
-
-
-def _undone_by_force(terms: Terms, fitted: Regression) -> set[Pair]:
-    """The edges that fit badly once the rows in which their cause was set by force are left out."""
-    edges = set()
-    for at in np.flatnonzero(
-        (terms.group[fitted.parents] > 0) & (terms.group[fitted.children] == 0)
-    ):
-        parent, child = int(fitted.parents[at]), int(fitted.children[at])
-        span = slice(*fitted.begin[np.searchsorted(fitted.children, [child, child + 1])])
-        group, own = terms.group[parent], terms.start[parent]
-        row = terms.S[group, own]
-        left = row[terms.start[child]] - row[fitted.columns[span]] @ fitted.coefficients[span]
-        if terms.rows[group] * left**2 > terms.penalty * row[own] * fitted.residual[child]:
-            edges.add((parent, child))
-    return edges

@@ -20,39 +20,65 @@ _TOLERANCE = 0.05
 
 
 class Posterior(NamedTuple):
-    """In a row of standardised features x, the causes are N(weights @ x, spread)."""
+    """In a row of standardised features x, the causes are N(weights @ x, spread).
+
+    With interventions, `by_group` has one for each group of `Moments` after the first. In the rows
+    of its own group, a node that others set by force says as much as any.
+    """
 
     weights: Floats
     spread: Floats
+    by_group: tuple["Posterior", ...] = ()
 
     @classmethod
     def of_none(cls, size: int) -> "Posterior":
         return cls(np.zeros((0, size)), np.zeros((0, 0)))
 
+    def of_group(self, group: int) -> "Posterior":
+        return self.by_group[group - 1] if group and self.by_group else Posterior(*self[:2])
+
     def mixed(self, mixing: Floats) -> "Posterior":
         """That of `mixing @ causes`."""
-        return Posterior(mixing @ self.weights, mixing @ self.spread @ mixing.T)
+        by_group = tuple(each.mixed(mixing) for each in self.by_group)
+        return Posterior(mixing @ self.weights, mixing @ self.spread @ mixing.T, by_group)
+
+    def widened(self, size: int) -> "Posterior":
+        """With a weight of 0 for further features."""
+        weights = np.pad(self.weights, ((0, 0), (0, size - self.weights.shape[1])))
+        return Posterior(weights, self.spread, tuple(each.widened(size) for each in self.by_group))
 
     def beside(self, other: "Posterior") -> "Posterior":
-        """That of these causes and then those of `other`."""
+        """That of these causes and then those of `other`, which is the same in all groups."""
         count = len(self.weights)
         spread = np.pad(self.spread, (0, len(other.weights)))
         spread[count:, count:] = other.spread
-        return Posterior(np.vstack([self.weights, other.weights]), spread)
+        by_group = tuple(each.beside(other) for each in self.by_group)
+        return Posterior(np.vstack([self.weights, other.weights]), spread, by_group)
+
+    def covariances(self, S: Floats, group: int) -> tuple[Floats, Floats]:
+        """Those of the causes with the features, and with each other. More features may follow."""
+        weights, spread, _ = self.of_group(group)
+        across = weights @ S[group, : weights.shape[1]]
+        return across, across[:, : weights.shape[1]] @ weights.T + spread
 
     def removed_from(self, S: Floats) -> Floats:
-        """(groups, features, features) covariances given the causes. More features may follow."""
+        """(groups, features, features) covariances given the causes."""
         if not len(self.weights):
             return S
-        across = self.weights @ S[:, : self.weights.shape[1]]
-        own = across[:, :, : self.weights.shape[1]] @ self.weights.T + self.spread
-        given: Floats = S - across.transpose(0, 2, 1) @ np.linalg.solve(own, across)
+        given = S.copy()
+        for group in range(len(S)):
+            across, own = self.covariances(S, group)
+            given[group] -= across.T @ np.linalg.solve(own, across)
         return given
 
     @property
     def entropy(self) -> float:
-        """Twice the entropy in a row, less a constant that the score also leaves out."""
-        return float(np.linalg.slogdet(self.spread)[1])
+        """Twice the entropy in a row, less a constant that the score also leaves out.
+
+        Each further group counts by what its own nodes add to the knowledge of the causes.
+        """
+        whole = float(np.linalg.slogdet(self.spread)[1])
+        return whole + sum(each.entropy - whole for each in self.by_group)
 
 
 class Completed:
@@ -69,33 +95,34 @@ class Completed:
 
     def fill(self, posterior: Posterior) -> None:
         size = self.measured.shape[1]
-        across = posterior.weights @ self.measured
-        self.S[:, size:, :size], self.S[:, :size, size:] = across, across.transpose(0, 2, 1)
-        self.S[:, size:, size:] = across @ posterior.weights.T + posterior.spread
+        for group, S in enumerate(self.S):
+            S[size:, :size], S[size:, size:] = posterior.covariances(self.measured, group)
+            S[:size, size:] = S[size:, :size].T
 
     def improve(self, posterior: Posterior, graph: Graph, rows: float) -> Posterior:
         """Fit the equations of `graph` and the posterior to each other, and fill in the result."""
         size, last = self.measured.shape[1], np.inf
         self.fill(posterior)
         for _ in range(_MOST_STEPS):
-            precision, loss = _precision(
+            precisions, loss = _precisions(
                 self.S, self.group, self.start, graph.begin, graph.terms, size
             )
             loss = rows * (loss - posterior.entropy)
-            if not last - loss > _TOLERANCE:
+            if abs(last - loss) < _TOLERANCE:
                 break
-            spread: Floats = np.linalg.inv(precision[:, size:]).astype(float)
-            posterior, last = Posterior(-spread @ precision[:, :size], spread), loss
+            spreads = np.linalg.inv(precisions[:, :, size:]).astype(float)
+            whole, *by_group = map(Posterior, -spreads @ precisions[:, :, :size], spreads)
+            posterior, last = whole._replace(by_group=tuple(by_group)), loss
             self.fill(posterior)
         return posterior
 
 
 @kernel
-def _precision(
+def _precisions(
     S: Floats, group: Ints, start: Ints, begin: Ints, terms: Ints, size: int
 ) -> tuple[Floats, float]:
-    """The causes' rows of the inverse covariance that the fitted graph implies, and its loss."""
-    precision, loss = np.zeros((S.shape[1] - size, S.shape[1])), 0.0
+    """By group, the causes' rows of the inverse covariance that the graph implies; and its loss."""
+    precision, loss = np.zeros((len(S), S.shape[1] - size, S.shape[1])), 0.0
     columns = np.empty(S.shape[1], np.int64)
     for node in range(len(group)):
         m = 0
@@ -109,14 +136,14 @@ def _precision(
         for own in range(m - start[node + 1] + start[node], m):
             noise = M[own * m : own * m + own + 1]
             loss -= 2 * log(noise[own])
-            # An equation that some rows break by force is trusted as far as it holds in all rows.
-            variance = 0.0
-            for i in range(own + 1 if group[node] else 0):
-                for j in range(own + 1):
-                    variance += noise[i] * noise[j] * S[0, columns[i], columns[j]]
-            for i in range(own + 1):
-                if columns[i] >= size:
+            for seen in range(len(S)):
+                # Where rows break an equation by force, it is trusted only as far as it holds.
+                variance = 0.0
+                for i in range(own + 1 if 0 < group[node] != seen else 0):
                     for j in range(own + 1):
+                        variance += noise[i] * noise[j] * S[seen, columns[i], columns[j]]
+                for i in range(own + 1):
+                    for j in range(own + 1 if columns[i] >= size else 0):
                         product = noise[i] * noise[j] / max(variance, 1.0)
-                        precision[columns[i] - size, columns[j]] += product
+                        precision[seen, columns[i] - size, columns[j]] += product
     return precision, loss

@@ -20,8 +20,8 @@ _FEW_EDGES = 1.5
 # A cause of more columns than this is not tried against the dense graph that it replaces.
 _CLEARLY_MANY = 20
 _MOST_CAUSES, _MOST_AT_ONCE = 30, 10
-# A first guess is taken to be this well correlated with its cause.
-_TRUST = 0.9
+# The share of its cause that a first guess is taken to miss, unless it clearly misses very little.
+_DOUBT, _PRECISE_GUESS = 0.19, 0.008
 # The search begins with only the edges that explain this share of a node, and then admits weaker
 # ones step by step. Weak edges that came sooner would imitate the cause, and keep it from forming.
 _FIRST_SHARE, _STEP = 0.1, 2.5
@@ -84,9 +84,8 @@ def pruned(search: JointSearch, joint: Joint) -> Joint:
 
 def _is_doubtful(information: Floats) -> Bools:
     """Whether each cause shows in too few columns, or more in one than in all the others."""
-    ranked = -np.sort(-information, axis=1)
-    is_faint = ranked[:, FEWEST_CHILDREN - 1] < _FAINT
-    return np.asarray(is_faint | (ranked[:, 0] > ranked[:, 1:].sum(axis=1)))
+    is_faint = np.count_nonzero(information > _FAINT, axis=1) < FEWEST_CHILDREN
+    return np.asarray(is_faint | (2 * information.max(axis=1) > information.sum(axis=1)))
 
 
 def _simplifies(pilot: Graph, joint: Joint) -> bool:
@@ -109,8 +108,11 @@ def _annealed(search: JointSearch, joint: Joint, sums: Floats) -> Joint:
     both = np.vstack([known, sums])
     root = np.linalg.cholesky(both @ S @ both.T + 1e-9 * np.eye(len(both)))
     weights = np.linalg.solve(root, both)[len(known) :]
+    # Precise columns make a precise guess. Too little trust would let one of them take its place.
+    noise = weights**2 @ np.maximum(S.diagonal() - ((weights @ S) ** 2).sum(axis=0), 1e-6)
+    doubt = np.where(noise < _PRECISE_GUESS, noise, _DOUBT)
     joint = search.with_causes(
-        joint, Posterior(_TRUST * weights, (1 - _TRUST**2) * np.eye(len(weights)))
+        joint, Posterior(np.sqrt(1 - doubt)[:, None] * weights, np.diag(doubt))
     )
     children, parents = np.nonzero(search.problem.rule == REQUIRED)
     joint = joint._replace(graph=Graph.of(joint.graph.order, parents, children))
