@@ -23,6 +23,7 @@ SUITES = {
     "experiment": "published:experiment",
     "everyday": "everyday:everyday",
     "tiers": "everyday:tiers",
+    "hidden": "hidden:hidden",
     "pace": "everyday:pace",
     "additive": "realistic:additive",
     "mixed": "realistic:mixed",

@@ -92,6 +92,11 @@ def warm_up() -> None:
         np.savetxt(path, x, delimiter=",", header="a,b,c,d", comments="")
         learn_dag(path)
     learn_dag(x, method="paper")
+    # Each kind of hidden cause has kernels of its own.
+    a, b, shared, *noise = np.random.default_rng(0).normal(size=(5, 2000))
+    paired = np.column_stack([a, b, a + shared + noise[0], b + shared + noise[1]])
+    learn_dag(paired)
+    learn_dag(paired, hidden=1)
 
 
 def _learn(

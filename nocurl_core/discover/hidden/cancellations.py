@@ -23,7 +23,7 @@ def surprise(z: float) -> float:
 
 
 class Hints(NamedTuple):
-    """For each edge x → y of `fitted`: rough `evidence` that it is a pair, and the `best` a or -1."""
+    """For each edge x → y of `fitted`: rough `evidence` of a pair, and the `best` a or -1."""
 
     fitted: Regression
     evidence: Floats

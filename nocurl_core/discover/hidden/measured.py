@@ -52,7 +52,9 @@ def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, 
                 break
     # A curve breaks a tie between readings: the children bend with the column that causes them.
     for node in list(found.values()):
-        found = dict.fromkeys(np.flatnonzero(information[:, node] > _PRECISE).tolist(), node) | found
+        found = (
+            dict.fromkeys(np.flatnonzero(information[:, node] > _PRECISE).tolist(), node) | found
+        )
     return found
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.discover.descent.problem import FREE, Graph
+from nocurl_core.discover.descent.problem import FREE, REQUIRED, Graph
 from nocurl_core.discover.descent.regression import regress
 from nocurl_core.discover.hidden.cancellations import MOST_PARENTS, cancellations, surprise
 from nocurl_core.discover.hidden.joint import may_have_causes
@@ -144,18 +144,18 @@ def _oriented(mixed: MixedGraph, before: Paired) -> Paired:
     edges, old = (each.edges(terms.owner, terms.partner) for each in (graph, before.graph))
     causes = {(d + at, end) for at, pair in enumerate(pairs) for end in pair}
     shields = {(a, b) if height[a] < height[b] else (b, a) for a, b in pairs}
-    # Edges at a column that is made from others keep the direction that they were given.
-    known = {edge for edge in (edges & old) - before.open if not terms.is_free[list(edge)].all()}
-    known |= {
+    imposed = {(a, b) for a, b in edges if terms.rule[b, a] == REQUIRED}
+    known = {
         (a, b) for a, b in edges if terms.rule[a, b] != FREE or terms.group[a] != terms.group[b]
     }
-    undecided = open_edges(d + len(pairs), edges | causes | shields, known)
-    changed = {node for edge in (edges ^ old) | shields for node in edge}
-    is_open = {
-        edge for edge in edges if edge in (before.open if changed.isdisjoint(edge) else undecided)
-    }
-    if len(pairs) > _RIFE * len(edges):
+    undecided = open_edges(d + len(pairs), edges | causes | shields, known | imposed)
+    # Elsewhere the earlier verdict stands, which also knew of shapes and of doubtful colliders.
+    changed, ends = ({node for edge in some for node in edge} for some in (edges ^ old, shields))
+    judged = {edge for edge in edges - imposed if edge not in old or not ends.isdisjoint(edge)}
+    doubted = {edge for edge in edges - imposed if not changed.isdisjoint(edge)}
+    is_open = (before.open & edges) - judged | undecided & (judged | doubted)
+    if len(pairs) > _RIFE * len(edges - imposed):
         # Only a cause of its tail tells an arrow from a pair.
         caused = {child for _, child in edges | causes}
-        is_open |= {(a, b) for a, b in edges - known if a not in caused}
+        is_open |= {(a, b) for a, b in edges - known - imposed if a not in caused}
     return Paired(graph, is_open, pairs)
