@@ -1,5 +1,7 @@
-"""A generated table with a known graph: a thousand plots in commercial greenhouses."""
+"""Generated tables with known graphs: plots in greenhouses, and the weeks of a chain of stores."""
 
+from datetime import date, timedelta
+from math import exp, pi, sin
 from random import Random
 from typing import NamedTuple
 
@@ -45,4 +47,45 @@ def example_csv() -> bytes:
             deviations[name] = caused + random.gauss(0, noise)
             cells.append(f"{mean + deviations[name]:.{decimals}f}")
         lines.append(",".join(cells))
+    return ("\n".join(lines) + "\n").encode()
+
+
+STORE_EDGES = [
+    ("ads", "visits"),
+    ("rain", "visits"),
+    ("visits", "sales"),
+    ("price", "sales"),
+    ("sales", "sold_out"),
+    ("stock", "sold_out"),
+]
+
+
+def stores_csv() -> bytes:
+    """Two years of 40 stores, the same at every call. Its true graph is `STORE_EDGES`.
+
+    Large stores charge, advertise, stock and sell more, and the season moves rain and visits, so
+    columns that have no effect on each other still go together.
+    """
+    random = Random(1)
+    lines = ["store,week,price,ads,rain,stock,visits,sales,sold_out"]
+    for store in range(1, 41):
+        size = random.gauss(0, 0.4)
+        for week in range(104):
+            season = sin(2 * pi * week / 52)
+            price, ads, rain, stock, *noise = (random.gauss(0, 1) for _ in range(7))
+            rain += season
+            visits = 0.15 * ads - 0.1 * rain + 0.25 * season + 0.15 * noise[0]
+            sales = visits - 0.15 * price + 0.15 * noise[1]
+            cells = (
+                f"S{store:02}",
+                date(2024, 1, 1) + timedelta(weeks=week),
+                f"{10 + 2 * size + 0.6 * price:.2f}",
+                f"{300 * exp(size + 0.6 * ads):.0f}",
+                f"{30 + 6 * rain:.1f}",
+                f"{900 + 400 * size + 80 * stock:.0f}",
+                f"{2000 * exp(size + visits):.0f}",
+                f"{5000 * exp(size + sales):.2f}",
+                "yes" if 3 * sales - stock + noise[2] > 1.5 else "no",
+            )
+            lines.append(",".join(map(str, cells)))
     return ("\n".join(lines) + "\n").encode()

@@ -12,7 +12,7 @@ from app.cli.activity import announce_compilation, show_progress
 from app.cli.files import Output, load_result, open_input, read_saved_result
 from app.cli.flags import Given, with_flags
 from nocurl_core.errors import DataError, ParameterError, suggest
-from nocurl_core.example import example_csv
+from nocurl_core.example import example_csv, stores_csv
 from nocurl_core.formats import FORMATS
 from nocurl_core.model.effects import Effect
 from nocurl_core.result import Result
@@ -167,9 +167,14 @@ def describe(
     out.write(info.model_dump_json() + "\n" if as_json else display.columns_table(info))
 
 
-def example(output: OutputFile = None) -> None:
-    """Write a generated table of greenhouse readings as CSV."""
-    Output(output).write(example_csv().decode())
+def example(
+    table: Annotated[
+        Literal["greenhouse", "stores"], typer.Argument(help="Plain readings, or a weekly panel.")
+    ] = "greenhouse",
+    output: OutputFile = None,
+) -> None:
+    """Write a generated table as CSV."""
+    Output(output).write((stores_csv if table == "stores" else example_csv)().decode())
 
 
 def _learn(

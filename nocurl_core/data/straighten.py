@@ -22,9 +22,9 @@ _OFFSETS = np.float32(3) ** np.arange(-5, 2, dtype=np.float32)
 _FIRST_TRY = 3
 _NEIGHBOURS = 8
 _CELLS_AT_ONCE = 2**15
-# A logarithm also flatters skewed noise a little. So it must explain this much more, over all the
-# skewed columns together; or else leave this much less unexplained, in a column by itself.
-_GAIN_IN_COMPANY, _GAIN_ALONE = 0.1, 0.3
+# A logarithm also flatters skewed noise a little. So the odds of explained to unexplained must rise
+# this much over all skewed columns; or else one by itself must leave this much less unexplained.
+_GAIN_IN_COMPANY, _GAIN_ALONE = 0.22, 0.3
 
 
 def with_scales(
@@ -87,7 +87,8 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
             z[nodes[slab]] = candidates[np.arange(len(slab)), choice[slab]]
             if is_last:
                 plain[slab], alone[slab] = _explained(own, raw[near])[:, 0], shares[:, -1]
-    is_usual = best.sum() > (1 + _GAIN_IN_COMPANY) * plain.sum() + len(nodes) * 10 / z.shape[1]
+    chance = len(nodes) * 10 / z.shape[1]
+    is_usual = (best - plain).sum() > _GAIN_IN_COMPANY * plain @ (1 - plain) + chance
     is_better = 1 - best < (1 - (0 if is_usual else _GAIN_ALONE)) * (
         1 - np.maximum(plain, alone * (not is_usual))
     )
