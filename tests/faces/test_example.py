@@ -26,4 +26,5 @@ def test_the_stores_give_their_true_graph_once_size_and_season_are_allowed_for(t
     result = learn_dag(path)
     assert {(edge.source, edge.target) for edge in result.edges if edge.oriented} == {*STORE_EDGES}
     assert len(result.edges) == len(STORE_EDGES)
+    assert not any(edge.interacts_with for edge in result.edges)
     assert len(learn_dag(path, unit=None, time=None, hidden=0).edges) > len(STORE_EDGES)

@@ -49,13 +49,14 @@ def choose_products(scoring: Scoring, left: Residuals, room: int, may_steer: boo
             continue
         straight = rows * dataset.moments.S[0, basis.start[target], [a[at], b[at]]] ** 2
         # The chance of a yes is S-shaped in the sum of its causes, which looks like a product.
-        rival = straight.sum() if dataset.columns[target].levels else straight.min()
+        if dataset.columns[target].levels and gains[at] < straight.sum():
+            continue
         strangers = {cause for cause in causes if not left.joins(target, cause)}
         is_moderator = any(
             all(dataset.are_unrelated(stranger, other) for other in trio if other != stranger)
             for stranger in strangers
         )
-        is_essential = gains[at] > max(rival, 0 if is_moderator else _ESSENTIAL_SHARE * rows)
+        is_essential = gains[at] > max(straight.min(), 0 if is_moderator else _ESSENTIAL_SHARE * rows)
         for pair in combinations(sorted(trio), 2):
             brings_one = bool(is_essential and strangers.intersection(pair))
             if may_steer or brings_one or (target not in pair and gains[at] > _VISIBLE * rows):
