@@ -27,6 +27,7 @@ SUITES = {
     "pace": "everyday:pace",
     "additive": "realistic:additive",
     "mixed": "realistic:mixed",
+    "categories": "categories:categories",
     "skew": "realistic:skew",
     "damage": "realistic:damage",
     "public": "realistic:public",

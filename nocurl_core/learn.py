@@ -16,6 +16,7 @@ from nocurl_core.data.rows import table_rows
 from nocurl_core.discover.bootstrap import resample
 from nocurl_core.discover.context.slow import without_slow_noise
 from nocurl_core.discover.context.traits import with_traits
+from nocurl_core.discover.counts.fit import search_counts, suits_counts
 from nocurl_core.discover.found import search_published, search_refined
 from nocurl_core.discover.rules import rules_for
 from nocurl_core.errors import DataError, ParameterError
@@ -121,6 +122,8 @@ def _learn(
             dataset, rule = with_traits(dataset, rules, params, lambda _: clock.is_over())
         if params.method == "paper":
             found = search_published(dataset, rule, params, clock)
+        elif suits_counts(dataset, rule, rules.made, params):
+            found = search_counts(dataset, rule, params, clock, rules.made)
         else:
             found = search_refined(dataset, rule, params, clock, rules.made)
         check = None if params.graph is None else check_graph(dataset, rule, params, clock)

@@ -13,5 +13,11 @@ class Made(NamedTuple):
     formulas: Sequence[Derived] = ()
     sets: Sequence[Ints] = ()
 
+    @property
+    def unsure(self) -> set[tuple[int, int]]:
+        """The edges into formulas for which another member might as well be the formula."""
+        unsure = (each for each in self.formulas if not each.is_sure)
+        return {(int(source), each.node) for each in unsure for source in each.inputs}
+
 
 NOTHING_MADE = Made()

@@ -99,10 +99,7 @@ def conclude(
         found = orient(scoring, moments, graph, weights)
     else:
         found = by_structure(scoring, moments, graph)
-    unsure = {
-        (int(a), each.node) for each in made.formulas if not each.is_sure for a in each.inputs
-    }
-    graph, undecided = without_inner_edges(found.graph, found.open | unsure, made.sets, owners)
+    graph, undecided = without_inner_edges(found.graph, found.open | made.unsure, made.sets, owners)
     return found._replace(graph=graph, open=undecided)
 
 

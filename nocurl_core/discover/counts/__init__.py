@@ -1,0 +1,1 @@
+"""Tables of categories, scored by their counts, which shows causes that act together."""
