@@ -98,6 +98,8 @@ def warm_up() -> None:
     paired = np.column_stack([a, b, a + shared + noise[0], b + shared + noise[1]])
     learn_dag(paired)
     learn_dag(paired, hidden=1)
+    # And so have tables of categories.
+    learn_dag((paired > 0).astype(float))
 
 
 def _learn(
@@ -136,16 +138,8 @@ def _learn(
             result.check = check
         drawn = []
         if resamples:
-            with clock.phase("bootstrap") as should_stop:
-                drawn = resample(
-                    dataset,
-                    found,
-                    slope_resampler(result, found),
-                    params,
-                    resamples,
-                    threads,
-                    should_stop,
-                )
+            slopes = slope_resampler(result, found)
+            drawn = resample(dataset, found, slopes, params, resamples, threads, clock)
     result.diagnostics["seconds"] = clock.seconds
     return Part(result=result, resamples=drawn)
 

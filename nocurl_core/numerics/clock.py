@@ -71,6 +71,11 @@ class Clock:
 
         self._phase = name, report
         report(0.0)
-        yield should_stop
+        try:
+            yield should_stop
+        except BaseException:
+            # Ctrl+C or a cancelled job: other threads that ask the time should stop too.
+            self._deadline = -inf
+            raise
         report(1.0)
         self.seconds[name] = self.seconds.get(name, 0.0) + perf_counter() - began

@@ -1,8 +1,10 @@
 import json
 
 import numpy as np
+import pytest
 
 from nocurl_core import learn_dag
+from nocurl_core.data import survey
 from nocurl_core.learn import join_parts, learn_part
 from tests.learn.graphs import chain, note, standard_frame
 
@@ -47,3 +49,19 @@ def test_a_time_limit_cuts_a_bootstrap_short_and_says_so():
     assert (
         f"{result.diagnostics['resamples']} of 10000" in note(result, "bootstrap_cut_short").message
     )
+
+
+def test_an_interrupt_ends_a_bootstrap_of_a_large_table_between_passes(monkeypatch):
+    monkeypatch.setattr(survey, "_SAMPLE_CELLS", 100)
+    monkeypatch.setattr(survey, "_SAMPLE_ROWS", 500)
+    rows, seen = np.random.default_rng(0).normal(size=(5000, 3)).cumsum(axis=1), []
+
+    def interrupt(progress):
+        if progress.phase == "bootstrap":
+            seen.append(progress.fraction)
+            if len(set(seen)) > 2:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        learn_dag(rows, bootstrap=1000, progress=interrupt)
+    assert max(seen) < 0.1
