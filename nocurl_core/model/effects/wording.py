@@ -1,5 +1,7 @@
 """Say an effect in plain words."""
 
+from collections.abc import Iterable
+
 from nocurl_core.model.effects.effect import Alternative, Effect
 from nocurl_core.spec.hidden import HiddenCause
 from nocurl_core.spec.notes import listing
@@ -7,7 +9,7 @@ from nocurl_core.spec.result import ResultData
 
 # Below this share of rows with a fair chance of either level, the estimate leans on its model.
 _POOR_OVERLAP = 0.8
-_MOST_ALTERNATIVES, _MOST_COLUMNS = 3, 5
+_MOST_COLUMNS = 4
 
 
 def describe(
@@ -74,19 +76,20 @@ def _finding(effect: Effect, result: ResultData) -> str:
             f"{low!r} to {high!r}" if isinstance(effect.contrast[0], str) else f"{low} to {high}"
         )
         action = f"changing {source!r} from {quoted}"
-    sentence = f"{action} {'lowers' if size < 0 else 'raises'} {outcome} by "
-    sentence += f"{'about ' if effect.approximate else ''}{_number(abs(size))}{unit}"
-    interval = _interval_of(effect)
+    interval, about = _interval_of(effect), "about " if effect.approximate else ""
+    is_unclear = interval is not None and interval[0] <= 0 <= interval[1]
+    # "Lowers by" takes the sign out of the numbers, which is clear only if they all share it.
+    verb, sign = ("changes", 1) if is_unclear else ("lowers", -1) if size < 0 else ("raises", 1)
+    sentence = f"{action} {verb} {outcome} by {about}{_number(sign * size)}{unit}"
     if interval:
-        ends = sorted(-end if size < 0 else end for end in interval)
-        sentence += f" (95% interval {_number(ends[0])} to {_number(ends[1])})"
+        sentence += f" (95% interval {_span(sign * end for end in interval)})"
     if effect.approximate:
         span = "the data"
         if effect.usual_range:
-            span = "its usual range, " + " to ".join(_number(end) for end in effect.usual_range)
-        sentence += f", on average over {span}. The effect depends on the starting point"
-    if interval and interval[0] <= 0 <= interval[1]:
-        sentence += ". The data cannot tell that from no effect"
+            span = f"its usual range, {_span(effect.usual_range)}"
+        sentence += f", on average over {span}"
+    if is_unclear:
+        sentence += ", which may be no effect at all"
     return f"{sentence}."
 
 
@@ -108,22 +111,22 @@ def _doubt(effect: Effect, open_edge: tuple[str, str], finding: str) -> list[str
     )
     if (main := _main(effect)) is None:
         return [opening, f"With the edges as drawn, {finding}"]
-    others = [each for each in effect.alternatives if each is not main]
-    others.sort(key=lambda each: -abs(each.effect - main.effect))
+    arrow = next((pair for pair in main.required if neighbour in pair), main.required[0])
+    further = " and so on" if len(main.required) > 1 else ""
+    sizes = [each.effect for each in effect.alternatives]
+    other = next(each for each in effect.alternatives if each is not main)
+    others = f"Otherwise the effect is {_number(other.effect)}."
+    if len(sizes) > 2:
+        others = f"With other directions the effect runs from {_span([min(sizes), max(sizes)])}."
     return [
         opening,
-        f"If {_arrows(main)}, {finding}",
-        *(
-            f"If {_arrows(each)}, the effect is {_number(each.effect)}."
-            for each in others[: _MOST_ALTERNATIVES - 1]
-        ),
-        "To settle it, require the right direction in the knowledge, or give tiers.",
+        f"If {arrow[0]!r} → {arrow[1]!r}{further}, {finding}",
+        f"{others} To settle it, give tiers or require the right direction.",
     ]
 
 
-def _arrows(alternative: Alternative) -> str:
-    arrows = [f"{cause!r} → {effect!r}" for cause, effect in alternative.required]
-    return " and ".join(arrows[:_MOST_COLUMNS]) + " and so on" * (len(arrows) > _MOST_COLUMNS)
+def _span(ends: Iterable[float]) -> str:
+    return " to ".join(map(_number, sorted(ends)))
 
 
 def _number(value: float, digits: int = 3) -> str:
