@@ -60,8 +60,11 @@ def effects(setup):
         yield Target(goal, f"{ratios.max():.2f} at most", ratios.max() <= 1.3)
 
 
-def _by_dowhy(study):
-    """It is given the true graph, and regresses on what that says to adjust for."""
+def _by_dowhy(study, is_timed):
+    """It is given the true graph, and regresses on what that says to adjust for.
+
+    By default it takes many seconds to find that among 30 confounders, so only a timed run does.
+    """
     import networkx
     from dowhy import CausalModel
 
@@ -70,7 +73,7 @@ def _by_dowhy(study):
     start = process_time()
     model = CausalModel(frame[list(graph)], *pair, graph=graph)
     estimate = model.estimate_effect(
-        model.identify_effect(proceed_when_unidentifiable=True),
+        model.identify_effect(proceed_when_unidentifiable=True, optimize_backdoor=not is_timed),
         method_name="backdoor.linear_regression",
         control_value=study.contrast[0],
         treatment_value=study.contrast[1],
@@ -87,13 +90,13 @@ def dowhy(setup):
         for study, result in _runs(setup, name, 20):
             ours = [_by_nocurl(study, result, way)[::3] for way in (False, True)]
             with warnings.catch_warnings(action="ignore"):
-                runs.append([*ours, _by_dowhy(study)])
+                runs.append([*ours, _by_dowhy(study, is_timed=len(runs) == 1 and not setup.quick)])
         errors.append(np.sqrt(np.mean(np.square(runs)[:, :, 0], axis=0)))
-        seconds.append(np.median(runs, axis=0)[:, 1])
+        seconds.append(np.array(runs)[1, :, 1])
         cells = (f"{e:.3f} ({duration(s)})" for e, s in zip(errors[-1], seconds[-1], strict=True))
         rows.append([name.replace("_", " "), *cells])
     header = ["study", *(f"from {way}" for way in _WAYS), "DoWhy"]
-    yield Table("The root mean square error of an effect, and its time:", header, rows)
+    yield Table("The root mean square error of an effect, and the time of one run:", header, rows)
     error, speed = np.mean(errors, axis=0), np.exp(np.mean(np.log(seconds), axis=0))
     for at, way in enumerate(_WAYS):
         measured, ratio = f"{error[at]:.3f} against {error[2]:.3f}", speed[2] / speed[at]

@@ -91,6 +91,9 @@ class SlopeReader:
         edge.curve = Curve(x=labels, y=np.nan_to_num(_unit(mechanism) * y).tolist())
         if is_curved and (edge.sign or not edge.interacts_with):
             edge.sign = sign_of_steps(np.diff(y).tolist())
+        if is_curved and mechanism.is_discrete and edge.sign and not edge.interacts_with:
+            # Every chance bends, so one that only rises or only falls is weighed like the others.
+            edge.weight, edge.slope = edge.slope, None
 
     def _additive_changes(self, mechanism: Mechanism, parents: list[int]) -> list[float]:
         """For all parents at once. It holds for those whose part adds to the score by itself."""
