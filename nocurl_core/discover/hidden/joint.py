@@ -104,7 +104,7 @@ class JointSearch:
     def loosened(self, joint: Joint) -> Joint:
         """Refit with every cause acting on every node, and rotate so that each acts on few."""
         d, k, graph = self.d, joint.causes, joint.graph
-        if not k:
+        if not k or self.should_stop(0.5):
             return joint
         is_kept, causes = (graph.terms < d) & (graph.children < d), d + np.arange(k)
         before = np.unique(graph.terms[graph.children >= d])
@@ -134,7 +134,7 @@ class JointSearch:
 
     def settled(self, joint: Joint) -> Joint:
         """Refit with only the edges that the graph has, and search again."""
-        if not joint.causes:
+        if not joint.causes or self.should_stop(0.5):
             return joint
         posterior = self.completed(joint.causes).improve(joint.posterior, joint.graph, self.rows)
         return self.searched(Joint(joint.graph, posterior))

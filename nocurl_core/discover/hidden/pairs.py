@@ -19,12 +19,12 @@ from nocurl_core.graph.equivalence import Pair, open_edges
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.numerics.clock import ShouldStop
 
-# Times the edges and triangles, the odds against a first pair. One table in 40 gets a false one.
-_ODDS = 0.45
+# Times the edges and triangles, the odds against a first pair. One table in 30 gets a false one.
+_ODDS = 0.35
 # A table with one pair likely has more. Each further one has these odds, times the triangles².
 _FURTHER_ODDS = 1 / 600
 # Further pairs may make up this much of the evidence that the first one lacks.
-_HELP = 3.0
+_HELP = 4.0
 # By how much the rough evidence may fall short: of acceptance, and for an edge to be tried at all.
 _ROUGHNESS, _LOOSENESS = 0.5, 3.0
 # Once pairs are this share of the edges, an arrow that could be one is no longer claimed.

@@ -119,6 +119,8 @@ def _annealed(search: JointSearch, joint: Joint, sums: Floats) -> Joint:
     strictest = max(_FIRST_SHARE * search.rows / search.problem.penalties.usual, _STEP)
     steps = min(ceil(log(strictest, _STEP)), _MOST_STEPS)
     for strictness in np.geomspace(strictest, 1, steps + 1):
+        if search.should_stop(0.5):
+            return search.searched(joint)
         joint = search.loosened(search.searched(joint, strictness))
     return search.settled(search.searched(joint, persistence=1))
 
