@@ -119,7 +119,7 @@ def _with_pairs(
     is_free[[*scoring.formulas, *(node for members in made.sets for node in members)]] = False
     layout = group, basis.start, basis.owner, basis.partner, scoring.rule, is_free
     terms = Terms(moments.S, moments.rows, *layout, scoring.charges.usual)
-    return find_pairs(terms, without, should_stop)
+    return find_pairs(terms, without, scoring.is_sound, should_stop)
 
 
 def search_published(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:

@@ -21,6 +21,9 @@ from nocurl_core.numerics.clock import ShouldStop
 
 # Times the edges and triangles, the odds against a first pair. One table in 30 gets a false one.
 _ODDS = 0.35
+# Where shapes are only roughly right, weak edges go missing and mimic cancellations. The number
+# of places is then raised to this power.
+_UNSOUND = 1.6
 # A table with one pair likely has more. Each further one has these odds, times the triangles².
 _FURTHER_ODDS = 1 / 600
 # Further pairs may make up this much of the evidence that the first one lacks.
@@ -44,10 +47,12 @@ class _Bars(NamedTuple):
 
     edges: int
     triangles: int
+    is_sound: bool
 
     @property
     def first(self) -> float:
-        return 2 * log(_ODDS * max(self.edges + self.triangles - 3, 1))
+        places = max(self.edges + self.triangles - 3, 1)
+        return 2 * log(_ODDS * places ** (1 if self.is_sound else _UNSOUND))
 
     @property
     def further(self) -> float:
@@ -61,12 +66,12 @@ class _Bars(NamedTuple):
         return int(totals.argmax()) + 1 if totals.max() > self.first else 0
 
 
-def find_pairs(terms: Terms, found: Paired, should_stop: ShouldStop) -> Paired:
-    """`found` has no pairs yet."""
+def find_pairs(terms: Terms, found: Paired, is_sound: bool, should_stop: ShouldStop) -> Paired:
+    """`found` has no pairs yet. `is_sound` says whether the model fits the rows as it assumes."""
     fitted = regress(terms.S, terms.group, terms.start, terms.owner, terms.partner, found.graph)
     z = np.sqrt(terms.rows[terms.group[fitted.children]] * np.log(np.maximum(fitted.ratio, 1)))
     hints = cancellations(fitted, z)
-    bars = _Bars(len(z), hints.triangles)
+    bars = _Bars(len(z), hints.triangles, is_sound)
     if not bars.accepted(np.sort(hints.evidence)[::-1] + _ROUGHNESS):
         return found
     suspects = hints.edges_near(bars.further - _LOOSENESS)

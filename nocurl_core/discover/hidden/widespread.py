@@ -4,7 +4,7 @@ from math import ceil, log
 
 import numpy as np
 
-from nocurl_core.discover.descent.problem import REQUIRED, Graph
+from nocurl_core.discover.descent.problem import REQUIRED, Graph, Problem
 from nocurl_core.discover.hidden import signs
 from nocurl_core.discover.hidden.joint import Joint, JointSearch
 from nocurl_core.discover.hidden.posterior import Posterior
@@ -16,7 +16,8 @@ FEWEST_CHILDREN = 4
 # variance for each 1 of their noise.
 _FAINT = 0.05
 # For each node.
-_FEW_EDGES = 1.5
+_FEW_EDGES = 1.0
+_SINGULAR = 1e-6
 # A cause of more columns than this is not tried against the dense graph that it replaces.
 _CLEARLY_MANY = 20
 _MOST_CAUSES, _MOST_AT_ONCE = 30, 10
@@ -70,6 +71,7 @@ def pruned(search: JointSearch, joint: Joint) -> Joint:
     while joint.causes:
         children = joint.acts_on.sum(axis=1)
         is_doubtful = _is_doubtful(search.information(joint))
+        is_doubtful |= [_share_a_level(search.problem, children) for children in joint.acts_on]
         if is_doubtful.any():
             joint = _without(search, joint, is_doubtful)
             continue
@@ -86,6 +88,18 @@ def _is_doubtful(information: Floats) -> Bools:
     """Whether each cause shows in too few columns, or more in one than in all the others."""
     is_faint = np.count_nonzero(information > _FAINT, axis=1) < FEWEST_CHILDREN
     return np.asarray(is_faint | (2 * information.max(axis=1) > information.sum(axis=1)))
+
+
+def _share_a_level(problem: Problem, nodes: Bools) -> bool:
+    """Whether some categories among `nodes` fix each other's levels, as "no contract" would.
+
+    The other levels then apply in only some rows, and a cause would gain by merely saying which.
+    """
+    widths = np.diff(problem.start)
+    features = np.flatnonzero(np.repeat(nodes & (widths > 1), widths))
+    if not 0 < 2 * len(features) < problem.rows.min():
+        return False
+    return bool(np.linalg.eigvalsh(problem.S[0][np.ix_(features, features)])[0] < _SINGULAR)
 
 
 def _simplifies(pilot: Graph, joint: Joint) -> bool:

@@ -56,7 +56,9 @@ def choose_products(scoring: Scoring, left: Residuals, room: int, may_steer: boo
             all(dataset.are_unrelated(stranger, other) for other in trio if other != stranger)
             for stranger in strangers
         )
-        is_essential = gains[at] > max(straight.min(), 0 if is_moderator else _ESSENTIAL_SHARE * rows)
+        is_essential = gains[at] > max(
+            straight.min(), 0 if is_moderator else _ESSENTIAL_SHARE * rows
+        )
         for pair in combinations(sorted(trio), 2):
             brings_one = bool(is_essential and strangers.intersection(pair))
             if may_steer or brings_one or (target not in pair and gains[at] > _VISIBLE * rows):

@@ -170,3 +170,16 @@ def test_the_number_can_be_given():
 def test_a_cause_never_takes_the_name_of_a_column():
     frame = pl.DataFrame(one_factor(5)[0], schema=["hidden 1", *"abcd"])
     assert learn_dag(frame).hidden[0].name == "hidden 2"
+
+
+def test_categories_that_share_a_level_get_no_hidden_cause():
+    rows, rng = one_factor()
+    answers = np.where(rng.random((ROWS, 1)) < 0.3, "none", np.where(rows > 0, "red", "blue"))
+    assert learn_dag(pl.DataFrame(answers)).hidden == []
+
+
+def test_customers_leave_for_measured_reasons(shared):
+    tiers = [["gender", "SeniorCitizen", "Partner", "Dependents"], ["*"], ["Churn"]]
+    result = learn_dag(shared / "real" / "churn" / "data.csv", knowledge={"tiers": tiers})
+    assert result.hidden == []
+    assert ("Contract", "Churn") in arrows(result)
