@@ -41,19 +41,25 @@ def standard(setup):
     yield from comparison("The standard problems", trials_of)
     yield time_against_errors(trials_of, keep=not setup.quick)
 
-    everywhere, alone, peer, *_ = zip(*trials_of.values(), strict=True)
-    ratios, single = (
-        [theirs.seconds / ours.seconds for theirs, ours in zip(peer, trials, strict=True)]
-        for trials in (everywhere, alone)
-    )
-    for summary, words, goal in ((geometric_mean, "in geometric mean", 20), (min, "on each", 8)):
+    everywhere, alone, peer, unrestarted, *_ = zip(*trials_of.values(), strict=True)
+
+    def ratios(peer, trials):
+        return [theirs.seconds / ours.seconds for theirs, ours in zip(peer, trials, strict=True)]
+
+    for summary, words, goal in ((geometric_mean, "in geometric mean", 50), (min, "on each", 8)):
+        ratio = summary(ratios(peer, everywhere))
         yield Target(
             f"{goal}× as fast as FLOP with 20 restarts, {words}",
-            f"{summary(ratios):.1f}× ({summary(single):.1f}× on one thread)",
-            summary(ratios) >= goal,
+            f"{ratio:.1f}× ({summary(ratios(peer, alone)):.1f}× on one thread; "
+            f"{summary(ratios(unrestarted, everywhere)):.1f}× FLOP with no restarts)",
+            ratio >= goal,
         )
     ours, theirs = total_errors(everywhere, peer)
-    yield Target("No more errors than FLOP in total", f"{ours} against {theirs}", ours <= theirs)
+    yield Target(
+        "Half the errors of FLOP with 20 restarts, in total",
+        f"{ours} against {theirs} ({total_errors(everywhere, unrestarted)[1]} with no restarts)",
+        2 * ours <= theirs,
+    )
 
 
 def wide(setup):

@@ -9,6 +9,7 @@ from benchmarks import datasets
 from benchmarks.methods import nocurl
 from benchmarks.report import Table
 from benchmarks.trials import try_methods
+from nocurl_core.discover.descent import score, walk
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.discover.refined import fit, penalties
 
@@ -22,6 +23,9 @@ def phases(setup):
         _patched(nocurl("descent without perturbation", effort=0), fit, PILOT_PERSISTENCE=0),
         _patched(nocurl("one fixed penalty"), penalties.Charges, adapted=lambda strict, *_: strict),
         nocurl('model="linear"', model="linear"),
+        _patched(nocurl("sweeps that never turn back"), walk, _PATIENCE=np.inf),
+        _patched(nocurl("sweeps that never climb"), walk, _PATIENCE=1e-3),
+        _patched(nocurl("only neighbours on offer, as in wide tables"), score, _MOST_NARROW=0),
         nocurl("effort=0", effort=0),
         nocurl("effort=4", effort=4),
     ]

@@ -71,7 +71,7 @@ def inverse(matrix: Floats, ridge: float = 0.0) -> Floats:
         if ridge > 1:
             raise
         return inverse(matrix, max(100 * ridge, 1e-9))
-    _invert_lower(lower)
+    _invert_lower(np.asarray(lower, float))
     return lower.T @ lower
 
 

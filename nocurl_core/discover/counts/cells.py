@@ -30,9 +30,9 @@ class Cells(NamedTuple):
 
     def weights(self, drawn: Floats | None = None) -> Floats:
         """(groups, rows), from how often each row of the sample is drawn."""
-        return self.counted * np.bincount(self.row_of, drawn).astype(float)
+        return np.multiply(self.counted, np.bincount(self.row_of, drawn), dtype=float)
 
-    def index(self, nodes: Ints, rows: Ints | slice = slice(None)) -> Ints:
+    def cell_of(self, nodes: Ints, rows: Ints | slice = slice(None)) -> Ints:
         """The cell of each row in the table of `nodes`."""
         index = np.zeros(self.codes[0, rows].shape, np.int64)
         for node in nodes:
@@ -41,14 +41,16 @@ class Cells(NamedTuple):
 
     def frequency(self, nodes: Ints, weights: Floats) -> Floats:
         """For each row, the weight of those that agree with it on `nodes`, and at least 1."""
-        cell = np.unique(self.index(nodes), return_inverse=True)[1]
+        cell = np.unique(self.cell_of(nodes), return_inverse=True)[1]
         return np.maximum(np.bincount(cell, weights), 1.0)[cell]
 
     def table(self, node: int, parents: Ints, weights: Floats) -> Floats:
         """(combinations of the parents, levels of the node): the counts."""
         size = self.levels[parents].prod() * self.levels[node]
-        counts = np.bincount(self.index(np.append(parents, node)), weights[self.group[node]], size)
-        return counts.reshape(-1, self.levels[node])
+        counts = np.bincount(
+            self.cell_of(np.append(parents, node)), weights[self.group[node]], size
+        )
+        return counts.astype(float).reshape(-1, self.levels[node])
 
 
 def cells_of(dataset: Dataset, order: Ints) -> Cells:
@@ -74,7 +76,7 @@ def cells_of(dataset: Dataset, order: Ints) -> Cells:
 def redrawn(cells: Cells, graph: Graph, rng: np.random.Generator) -> Cells:
     """`cells` with each blank drawn from what `graph` expects of it, in a Gibbs sweep."""
     cells, weights = cells._replace(codes=cells.codes.copy()), cells.weights()
-    gappy = graph.order[cells.is_blank.any(axis=1)[graph.order]]
+    gappy = graph.order[np.flatnonzero(cells.is_blank[graph.order].any(axis=1))]
     logs = [_log_chances(cells, node, graph, weights) for node in range(len(graph.order))]
     for node in gappy:
         rows = np.flatnonzero(cells.is_blank[node])
@@ -84,7 +86,7 @@ def redrawn(cells: Cells, graph: Graph, rng: np.random.Generator) -> Cells:
             stride = cells.levels[family[np.argmax(family == node) + 1 :]].prod()
             change = np.arange(cells.levels[node])[:, None] - cells.codes[node, rows]
             is_counted = cells.counted[cells.group[child], rows]
-            odds += logs[child][cells.index(family, rows) + stride * change] * is_counted
+            odds += logs[child][cells.cell_of(family, rows) + stride * change] * is_counted
         cells.codes[node, rows] = odds.argmax(axis=0)
     return cells
 

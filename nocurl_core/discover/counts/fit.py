@@ -32,6 +32,8 @@ _PERSISTENCE, _RESAMPLE_PERSISTENCE = 8, 1
 _EDGE_PENALTY = 1.5
 # Blanks are drawn under one graph, in so many sweeps, before the next is searched for.
 _ROUNDS, _SWEEPS = 3, 5
+# A search on indicator columns gives the start, unless so many of them make it the slower one.
+_MOST_PILOT_LEVELS = 10
 
 
 def suits_counts(dataset: Dataset, rule: Rule, made: Made, params: Params) -> bool:
@@ -81,8 +83,9 @@ def search_counts(dataset: Dataset, rule: Rule, params: Params, clock: Clock, ma
     with clock.phase("pilot", until=0.4) as should_stop:
         charges = Charges.strict(dataset, rule, params.sparsity)
         lines = Scoring(dataset, basis, rule, charges, np.zeros(len(rule))).problem(moments)
-        start = starting_graph(dataset, rule)
-        pilot = descend(lines, start, PILOT_PERSISTENCE, [params.seed], should_stop).graph
+        pilot = starting_graph(dataset, rule)
+        if basis.size <= _MOST_PILOT_LEVELS * len(rule):
+            pilot = descend(lines, pilot, PILOT_PERSISTENCE, [params.seed], should_stop).graph
         # The evidence itself charges about log(rows) for an edge; `sparsity` scales that too.
         own = log(len(dataset.sample.numbers))
         edge = params.sparsity * (_EDGE_PENALTY * log(2 * max(charges.pairs, 10)) + own) - own
@@ -109,7 +112,7 @@ def search_counts(dataset: Dataset, rule: Rule, params: Params, clock: Clock, ma
     graph, undecided = claimed(best)
 
     def weigh(some: Moments) -> Regression:
-        fitted = regress(some.S, dataset.group, basis.start, *basis.owners, graph)
+        fitted = regress(some.S, dataset.group, basis.start, basis.owner, basis.partner, graph)
         return fitted._replace(ratio=_ratios(counts.cells, graph)) if some is moments else fitted
 
     def relearn(_moments: Moments, drawn: Floats, number: int) -> Structure:
@@ -155,4 +158,5 @@ def _ratios(cells: Cells, graph: Graph) -> Floats:
         parents = np.sort(graph.terms_of(node))
         whole = entropy(node, parents)
         nats += [entropy(node, parents[parents != parent]) - whole for parent in parents]
-    return np.exp(2 * np.array(nats))
+    ratios: Floats = np.exp(2 * np.array(nats))
+    return ratios
