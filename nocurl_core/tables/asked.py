@@ -1,4 +1,4 @@
-"""The rows that a question is about: a table, one row as people hold it, or a table with options."""
+"""The rows that a question is about: a table, a single row, or a table with reader options."""
 
 from collections.abc import Mapping, Sized
 from typing import Any, NamedTuple
