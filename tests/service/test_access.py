@@ -80,6 +80,15 @@ def test_each_key_sees_only_its_own(locked):
     assert locked.submit(TABLE, BOB | shared_key).json()["id"] != job["id"]
 
 
+@pytest.mark.parametrize("question", ["explain", "what-if?set=x0=1"])
+def test_rows_are_answered_only_for_the_jobs_own_key(locked, question):
+    job = locked.submit(TABLE, BOB | WAIT).json()
+    path, files = f"/v1/jobs/{job['id']}/{question}", {"file": TABLE}
+    assert locked.http.post(path, files=files, headers=BOB).status_code == 200
+    problem(locked.http.post(path, files=files, headers=ALICE), 404, "not_found")
+    problem(locked.http.post(path, files=files), 401, "unauthorized")
+
+
 def test_keys_are_neither_stored_nor_logged(locked):
     locked.submit(TABLE, BOB | WAIT)
     files = [path for path in locked.folder.rglob("*") if path.is_file()]

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from benchmarks.service_stack import NOCURL
 from tests.service.support import TABLE, WAIT
 
@@ -24,11 +26,26 @@ parameters.dataset_id = "{unknown}"
 """
 
 
-def test_no_request_gets_a_5xx_or_an_undocumented_reply(new_stack):
+# With real names too, questions get past the look-up of their columns to an answer.
+REAL_NAMES = """
+[parameters]
+job_id = "{id}"
+source = "x0"
+target = "x1"
+set = "x0=1"
+"""
+
+
+@pytest.mark.parametrize(
+    ("config", "only"),
+    [(CONFIG, []), (REAL_NAMES, ["--include-tag", "questions"])],
+    ids=["all", "answers"],
+)
+def test_no_request_gets_a_5xx_or_an_undocumented_reply(new_stack, config, only):
     stack = new_stack().start()
-    job = stack.submit(TABLE, WAIT).json()
-    (stack.folder / "schemathesis.toml").write_text(CONFIG.format(**job, unknown="0" * 32))
-    command = [NOCURL.with_name("schemathesis"), "run", f"{stack.url}/openapi.json"]
+    job = stack.submit(TABLE, WAIT, graph=[["x0", "x1"]]).json()
+    (stack.folder / "schemathesis.toml").write_text(config.format(**job, unknown="0" * 32))
+    command = [NOCURL.with_name("schemathesis"), "run", f"{stack.url}/openapi.json", *only]
     options = ["--checks", ",".join(CHECKS), "--max-examples", "10", "--seed", "1"]
     phases = ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all"]
     done = subprocess.run(
