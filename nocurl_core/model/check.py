@@ -59,7 +59,9 @@ def check_graph(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> C
 
 def _mended(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Found:
     """The given edges, and those that a search adds where it could have drawn any."""
-    unbound = params.model_copy(update={"graph": None})
+    # A hidden cause that was not asked for would stand in for the edges that are missing.
+    hidden = 0 if params.hidden == "auto" else params.hidden
+    unbound = params.model_copy(update={"graph": None, "hidden": hidden})
     relaxed = np.where(rule == REQUIRED, rule, rules_for(dataset, unbound, []).rule)
     relaxed[rule.T == REQUIRED] = FORBIDDEN
     return search_refined(dataset, relaxed, unbound, clock)

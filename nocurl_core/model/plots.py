@@ -59,6 +59,12 @@ def edge_plot(
     level = len(lines) - 1 if len(lines) < 3 else int(np.ptp(lines, axis=1).argmax())
     line, residual = lines[level], _residual(mechanism, values, level)
     residual -= equations.background(mechanism.node, new.usual[:, shown[~is_far]])
+    others = [result.nodes[parent] for parent in mechanism.parents if parent != cause]
+    held = [listing(others, 4)] if others else []
+    held += ["what is usual for each unit and time"] if new.usual.any() else []
+    if any(target in each.columns for each in result.hidden):
+        residual = _less_hidden(mechanism, values, residual)
+        held.append("hidden causes")
     y = np.interp(x, grid, line) + residual
     scale = mechanism.column.scale if isinstance(mechanism, Additive) else None
     if mechanism.is_discrete:
@@ -67,7 +73,6 @@ def edge_plot(
         x, grid = np.searchsorted(grid, x).astype(float), np.arange(len(grid), dtype=float)
     y, line = from_scale(y, scale), from_scale(line, scale)
     y_level = (mechanism.column.levels or ())[level] if mechanism.is_discrete else None
-    others = [result.nodes[parent] for parent in mechanism.parents if parent != cause]
     return Plot(
         source=source,
         target=target,
@@ -79,7 +84,7 @@ def edge_plot(
         x_log=bool(column.scale and x.min() > 0),
         y_log=bool(scale and min(y.min(), line.min()) > 0),
         left_out=int(is_far.sum()),
-        caption=_caption(target, y_level, others, bool(new.usual.any()), int(is_far.sum())),
+        caption=_caption(target, y_level, held, int(is_far.sum())),
     )
 
 
@@ -127,6 +132,12 @@ def _residual(mechanism: Mechanism, values: dict[int, Floats], level: int) -> Fl
     return left
 
 
+def _less_hidden(mechanism: Mechanism, values: dict[int, Floats], residual: Floats) -> Floats:
+    """Own noise is unrelated to the parents, so what follows them is a hidden cause's doing."""
+    terms = mechanism.features.at(mechanism.terms, values, len(residual)).T
+    return residual - terms @ np.linalg.lstsq(terms, residual)[0]
+
+
 def _grouped(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The means of groups of rows, as one yes or no shows nothing. Equal values stay together."""
     starts = np.unique(x)
@@ -139,11 +150,7 @@ def _grouped(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return np.bincount(group, x) / counts, (np.bincount(group, y) / counts).clip(0, 1)
 
 
-def _caption(
-    target: str, level: str | None, others: list[str], has_background: bool, left_out: int
-) -> str:
-    held = [listing(others, 4)] if others else []
-    held += ["what is usual for each unit and time"] if has_background else []
+def _caption(target: str, level: str | None, held: list[str], left_out: int) -> str:
     sentences = [
         "Each point is a row."
         if level is None

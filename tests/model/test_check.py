@@ -80,6 +80,14 @@ def test_an_exported_file_is_a_graph_by_path_by_name_and_as_text(format, tmp_pat
         assert sorted(learn_dag(rows, graph=graph).params["graph"]) == sorted(TRUE)
 
 
+def test_a_hidden_cause_does_not_excuse_a_graph():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(2000, 1)) + rng.normal(size=(2000, 12))
+    assert learn_dag(rows).hidden
+    result = learn_dag(rows, graph=[])
+    assert (result.hidden, result.check.consistent) == ([], False)
+
+
 def test_an_empty_graph_is_a_graph():
     result = learn_dag(table(), graph=[])
     assert (result.edges, len(result.check.missing)) == ([], 4)

@@ -85,6 +85,7 @@ def test_contributions_are_in_the_targets_units_and_add_up(given):
     assert parts == pytest.approx(expected, abs=0.4)
     assert found.shift == pytest.approx(batch["latency"].mean() - rows(2000, 0)["latency"].mean())
     assert sum(parts.values()) == pytest.approx(found.shift)
+    assert "'load' raises it by" in found.statement and "'disk' lowers it by" in found.statement
 
 
 def test_a_wider_cause_is_blamed_for_what_it_does_through_a_curve():
@@ -153,6 +154,16 @@ def test_a_value_never_seen_is_a_change(learned, change, words, count):
     found = learned.explain(rows(count).with_columns(**change))
     assert found.changed == list(change)
     assert words in found.statement
+
+
+def test_where_rare_levels_abound_one_more_is_no_news():
+    def table(n, rare):
+        frame = rows(n, seed=n).drop("version")
+        return frame.with_columns(frame["region"].scatter(range(len(rare)), rare))
+
+    result = learn_dag(table(1000, list("abcde")))
+    assert result.explain(table(200, ["f"])).changed == []
+    assert result.explain(table(200, ["f"] * 30)).changed == ["region"]
 
 
 def test_a_level_that_became_common(learned):

@@ -80,6 +80,15 @@ def test_each_units_level_is_taken_out():
     assert off_the_line(found).std() < 1.1
 
 
+def test_a_hidden_cause_is_taken_out_of_the_points_too():
+    rng = np.random.default_rng(0)
+    x = 1.5 * rng.normal(size=(N, 1)) + rng.normal(size=(N, 12))
+    x[:, 1] -= x[:, 0]
+    found = edge_plot(learn_dag(x, knowledge={"required": [["x0", "x1"]]}), x, "x0", "x1")
+    assert np.polyfit(found.x, found.y, 1)[0] == pytest.approx(-1, abs=0.1)
+    assert "hidden causes" in found.caption
+
+
 def test_rows_where_the_target_was_forced_are_left_out():
     x, noise = np.random.default_rng(0).normal(size=(2, 400))
     arm = np.repeat(["free", "forced"], [300, 100])

@@ -66,9 +66,11 @@ def _readings(batch: Batch, doubts: Doubts, hidden: dict[int, float]) -> dict[in
             finding = reader.as_learned(node)
             judged.add(node)
         if node in batch.unseen:
-            new = novelty(sum(batch.unseen[node].values()), batch.rows, batch.noise(node))
-            finding = new._replace(score=max(new.score, finding.score))
-            judged.discard(node)
+            count = sum(batch.unseen[node].values())
+            new = novelty(count, batch.rows, batch.noise(node), batch.seen_once(node))
+            if new.score > min(finding.score, 1):
+                finding = new._replace(score=max(new.score, finding.score))
+                judged.discard(node)
         readings[node] = [Reading(finding)]
     suspects = {node for node in judged if readings[node][0].score > _SUSPECT}
     for node in judged:

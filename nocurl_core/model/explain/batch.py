@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nocurl_core.data.context.new_rows import read_nodes
+from nocurl_core.data.scales import to_scale
 from nocurl_core.errors import DataError
 from nocurl_core.limits import Limits
 from nocurl_core.model.equations import Equations
@@ -22,6 +23,7 @@ _FALSE_ALARM = 0.03
 _TESTS_OF_A_BATCH = 4
 # A move of up to this many standard errors is ordinary.
 _ORDINARY = 2
+_FEW_WILD = 0.02
 # In standard deviations. Beyond it, the powers that the tests take would overflow.
 _FARTHEST = 1e20
 
@@ -55,6 +57,7 @@ class Batch:
         self.confounded = {equations.index[n] for cause in result.hidden for n in cause.columns}
         self.unseen = {equations.index[name]: labels for name, labels in new.unseen.items()}
         self._set_new_values_aside()
+        self._set_wild_cells_aside(result)
         self.filled = np.count_nonzero(~np.isnan(self.values), axis=1) / self.rows
         if not (self.filled.any() or self.unseen):
             raise DataError("Every cell of the graph's columns is blank in these rows.")
@@ -93,6 +96,15 @@ class Batch:
                 if not column.is_unused:
                     x[is_new] = np.nan
 
+    def _set_wild_cells_aside(self, result: ResultData) -> None:
+        """Where learning set a few far cells aside, a few more are part of normal running."""
+        profile, index = self.equations.profile, self.equations.index
+        wild = (name for note in result.notes if note.code == "outliers" for name in note.columns)
+        for node in {index[name] for name in wild if name in index}:
+            x, (low, high) = self.values[node], profile.quantiles[node, [0, -1]]
+            if (is_far := np.abs(x - x.clip(low, high)) > high - low).mean() <= _FEW_WILD:
+                x[is_far] = np.nan
+
     def _own_lines(self, node: int) -> Floats:
         features, x = self.equations.features, self.values[node]
         own = features.own(node)
@@ -111,12 +123,34 @@ class Batch:
                     left = max(1 - mechanism.coefficients[0] @ shared, 1e-4)
                 factors[node] = mechanism.spread / (self.scales[node] * left**0.5)
             factors[node] = max(1, *factors[[node, *mechanism.parents]])
+            # No column varies more without its background than with it.
+            if (whole := self._deviation(node)) > 0:
+                factors[node] = min(factors[node], whole / self.scales[node])
         return factors
+
+    def quantiles(self, node: int) -> Floats:
+        """Of the column as learned, on its scale and around its mean."""
+        profile = self.equations.profile
+        scaled = to_scale(profile.quantiles[node], self.columns[node].scale)
+        return scaled - float(np.trapezoid(scaled, profile.levels))
+
+    def _deviation(self, node: int) -> float:
+        profile, column = self.equations.profile, self.columns[node]
+        if column.scale:
+            return float(np.trapezoid(self.quantiles(node) ** 2, profile.levels) ** 0.5)
+        return 0.0 if is_discrete(column) else float(profile.deviation[node])
 
     def has_moved(self, node: int) -> bool:
         """Whether the column itself is beyond chance, whatever the reason."""
         noise = self.noise(node)
         return bool(self.moves[node] > noise.bar(self.rows) * noise.error(self.rows))
+
+    def seen_once(self, node: int) -> float:
+        """The share of the rows that were learned from whose level no other row had."""
+        if not is_discrete(self.columns[node]):
+            return 0.0
+        shares = self.equations.shares(node)
+        return float(shares[shares * self._learned_rows[node] < 1.5].sum())
 
     def own(self, nodes: Iterable[int]) -> Ints:
         """The lines of `z` that stand for these nodes."""

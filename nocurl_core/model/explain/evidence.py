@@ -5,11 +5,11 @@ that allows for long tails and still tells a large change from an enormous one.
 """
 
 from collections.abc import Mapping
-from math import log, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, ndtri, stdtrit, xlogy
+from scipy.special import betainc, ndtri, rel_entr, stdtrit
 
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.spec.answers import Change
@@ -19,7 +19,8 @@ _FEWEST_FOR_SHAPE = 8
 # A column that is stuck counts as this much less varied, since ties are common in normal running.
 _STUCK = 0.01
 _MOST_PERSISTENCE = 0.999
-_LEAST_NOISE = 0.1
+# In standard deviations of a column. Tighter relations count as this tight in the ranking.
+_LEAST_NOISE = 0.5
 
 
 class Finding(NamedTuple):
@@ -92,11 +93,49 @@ def judge(line: Floats, noise: Noise, doubt: Floats, parts: Mapping[int, Floats]
             # Stuck at another level, it is the level that matters.
             spread = findings[0]._replace(score=spread.score)
         findings.append(spread)
-        findings += [
-            slope(line, part[is_known], noise, overall)._replace(about=cause)
-            for cause, part in parts.items()
-        ]
+        findings += [_slope(line, each, parts[each][is_known], noise, overall) for each in parts]
     return max(findings, key=lambda finding: finding.score)
+
+
+def judge_level(
+    level: int,
+    is_level: Floats,
+    chances: Floats,
+    noise: Noise,
+    doubt: float,
+    parts: Mapping[int, Floats],
+) -> Finding:
+    """The clearest change in one level of a discrete column. Either line may hold NaN."""
+    is_known = ~np.isnan(is_level + chances)
+    is_level, chances = is_level[is_known], chances[is_known]
+    if not len(chances):
+        return Finding()
+    least = 1 / (noise.rows + 2)
+    share = float(chances.mean().clip(least, 1 - least))
+    # A straight line can leave 0 to 1, and how far it does so is noise too.
+    possible = chances.clip(least, 1 - least)
+    variance = float(np.mean(possible * (1 - possible) + (chances - possible) ** 2))
+    trials = share * (1 - share) / (variance * (noise.error(len(chances)) ** 2 + doubt**2))
+    seen = float(is_level.mean())
+    findings = [Finding(_binomial(seen, share, trials, noise), "level", seen - share, level)]
+    if len(chances) >= _FEWEST_FOR_SHAPE:
+        line = (is_level - chances) / sqrt(variance)
+        findings += [_slope(line, each, parts[each][is_known], noise, doubt) for each in parts]
+    return max(findings, key=lambda finding: finding.score)
+
+
+def novelty(count: int, rows: int, noise: Noise, rarest: float) -> Finding:
+    """For `count` rows with a value that was never seen: as far out as if it had been seen once.
+
+    `rarest` is the share of the levels that were seen only once, which is how often the next row
+    brings a new one (Good and Turing).
+    """
+    once = noise._replace(kurtosis=noise.rows, autocorrelation=0)
+    score = 1 + count / rows * sqrt(noise.rows) / once.error(rows) / once.bar()
+    if rarest:
+        trials = once.error(rows) ** -2
+        score = min(score, _binomial(max(count / rows, rarest), rarest, trials, noise))
+    return Finding(score, "new_value", count / rows)
 
 
 def _level(line: Floats, noise: Noise, doubt: float) -> Finding:
@@ -124,39 +163,31 @@ def _spread(line: Floats, noise: Noise, doubt: float) -> Finding:
     return Finding(score, "spread", sqrt(variance))
 
 
-def slope(line: Floats, part: Floats, noise: Noise, doubt: float) -> Finding:
+def _slope(line: Floats, cause: int, part: Floats, noise: Noise, doubt: float) -> Finding:
     """Whether the residual follows a cause's part. `size` is how far, for a usual move of it."""
-    part = np.nan_to_num(part - np.nanmean(part)) if np.isfinite(part).any() else np.zeros(1)
-    if not part.std() > 1e-9 * np.abs(part).max():
+    if not np.ptp(part) > 1e-9 * np.abs(part).max():
         return Finding()
-    part, line = part / part.std(), line - line.mean()
+    part, line = (part - part.mean()) / part.std(), line - line.mean()
     size = float(np.mean(part * line))
-    # The larger of the usual error and the one that holds up under uneven noise.
-    uneven = sqrt(max(float(np.mean((part * (line - size * part)) ** 2)), 1))
-    bar = noise.bar(len(line)) * sqrt((uneven * noise.error(len(line))) ** 2 + doubt**2)
-    return Finding(abs(size) / bar, "slope", size)
+
+    def score(errors: Floats) -> float:
+        # The larger of the usual error and the one that holds up under uneven noise.
+        error = sqrt(max(float(np.mean((part * errors) ** 2)), 1)) * noise.error(len(line))
+        return abs(size) / (noise.bar(len(line)) * sqrt(error**2 + doubt**2))
+
+    # A new slope can pass through one far row, so errors about it only count once it is certain.
+    plain = score(line)
+    return Finding(
+        max(plain, score(line - size * part)) if plain > 1 else plain, "slope", size, cause
+    )
 
 
-def frequency(is_level: Floats, chances: Floats, noise: Noise, doubt: float) -> Finding:
-    """Whether a level is as frequent as its chances say, by a binomial of the same variance."""
-    rows = len(chances)
-    chances = chances.clip(1 / (noise.rows + 2), 1 - 1 / (noise.rows + 2))
-    share, variance = float(chances.mean()), float(np.mean(chances * (1 - chances)))
-    trials = share * (1 - share) / (variance * (noise.error(rows) ** 2 + doubt**2))
-    seen, expected = float(is_level.mean()), share
+def _binomial(seen: float, expected: float, trials: float, noise: Noise) -> float:
+    """The score of a share, by the normal distance that has the same tail."""
     if seen < expected:
         seen, expected = 1 - seen, 1 - expected
-    tail = betainc(max(seen * trials, 1e-9), (1 - seen) * trials + 1, expected)
+    tail = betainc(seen * trials, (1 - seen) * trials + 1, expected)
     # Where the tail underflows, the deviance gives the same distance.
-    deviance = (
-        2 * trials * (seen * log(seen / expected) + xlogy(1 - seen, (1 - seen) / (1 - expected)))
-    )
-    distance = -ndtri(min(tail, 0.5)) if tail > 0 else sqrt(deviance)
-    return Finding(float(distance / -ndtri(noise.chance / 2)), "level", is_level.mean() - share)
-
-
-def novelty(count: int, rows: int, noise: Noise) -> Finding:
-    """For `count` rows with a value that was never seen: as far out as if it had been seen once."""
-    once = noise._replace(kurtosis=noise.rows)
-    distance = count / rows * sqrt(noise.rows) / once.error(rows)
-    return Finding(1 + distance / once.bar(), "new_value", count / rows)
+    surprise = rel_entr(seen, expected) + rel_entr(1 - seen, 1 - expected)
+    distance = abs(ndtri(min(tail, 0.5))) if tail > 0 else sqrt(2 * trials * surprise)
+    return float(distance / -ndtri(noise.chance / 2))

@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nocurl_core.data.scales import to_scale
 from nocurl_core.model.explain.batch import Batch
-from nocurl_core.model.explain.evidence import Finding, Noise, frequency, judge, slope
-from nocurl_core.model.features import Values
-from nocurl_core.model.mechanisms import Discrete, Exact, Mechanism
-from nocurl_core.numerics.arrays import Bools, Floats
+from nocurl_core.model.explain.evidence import Finding, Noise, judge, judge_level
+from nocurl_core.model.mechanisms import Discrete, Exact, Mechanism, outcomes
+from nocurl_core.numerics.arrays import Floats
 
 # The share by which an edge may be wrong once its cause has left its normal running.
 _MISFIT = 0.2
@@ -57,39 +55,44 @@ class Reader:
         is_whole = ~np.isnan(batch.values[[node, *mechanism.parents]].sum(axis=0))
         if not is_whole.any():
             return self._regressed(node, set())
-        if isinstance(mechanism, Discrete):
-            return self._levels(mechanism, is_whole)
         errors = batch.equations.background(node, batch.errors) / noise_of(mechanism, batch)
         doubt = np.hypot(self._doubt(gains_of(mechanism, batch), errors), _MISFIT * hidden)
+        # A hidden cause is part of the residual, and may move the parents too.
+        parts = {} if node in batch.confounded else mechanism.parts(batch.values)
+        if isinstance(mechanism, Discrete):
+            chances = np.where(is_whole, self._chances(mechanism, hidden), np.nan)
+            return self._levels(node, chances, batch.noise(node), float(doubt[0]), parts)
         line = np.where(is_whole, residual_of(mechanism, batch) - hidden, np.nan)
         if isinstance(mechanism, Exact):
             # With no noise to compare with, only a row that breaks the formula is news.
             worst = float(line[np.nanargmax(np.abs(line))])
             return Finding(abs(worst) / batch.noise(node).bar(), "level", worst).tempered(_ROUNDING)
-        finding = judge(line, batch.noise(node), doubt, self._parts(mechanism, batch.values))
-        return finding.tempered(noise_of(mechanism, batch) / batch.scales[node])
+        finding = judge(line, batch.noise(node), doubt, parts)
+        return finding.tempered(
+            noise_of(mechanism, batch) / (batch.scales[node] * batch.slowness[node])
+        )
 
-    def _levels(self, mechanism: Discrete, is_whole: Bools) -> Finding:
-        batch, node = self._batch, mechanism.node
-        errors = batch.equations.background(node, batch.errors) / noise_of(mechanism, batch)
-        noise, doubt = batch.noise(node), float(self._doubt(gains_of(mechanism, batch), errors)[0])
-        values = {each: batch.values[each, is_whole] for each in (node, *mechanism.parents)}
-        chances, parts, findings = mechanism.chances(values), self._parts(mechanism, values), []
-        tested = list(enumerate(mechanism.column.codes))[len(chances) == 2 :]
-        noise = noise._replace(chance=noise.chance / len(tested))
-        for level, code in tested:
-            is_level, expected = 1.0 * (values[node] == code), chances[level]
-            if len(chances) == 2:
-                expected = expected + batch.equations.background(node, batch.usual)[is_whole]
-            findings.append(frequency(is_level, expected, noise, doubt)._replace(about=level))
-            spread = sqrt(np.mean(expected * (1 - expected)).clip(1 / noise.rows))
-            line = (is_level - expected) / spread
-            findings += [slope(line, p, noise, doubt)._replace(about=c) for c, p in parts.items()]
+    def _chances(self, mechanism: Discrete, hidden: float) -> Floats:
+        """Of every level but the first. Straight ones are right on average only if not clipped."""
+        batch = self._batch
+        is_straight = type(mechanism) is Discrete and not (mechanism.is_logistic or mechanism.table)
+        chances = (mechanism.scores if is_straight else mechanism.expected)(batch.values)
+        if len(chances) > 1:
+            return chances
+        usual = batch.equations.background(mechanism.node, batch.usual)
+        return chances + usual + hidden * mechanism.spread
+
+    def _levels(
+        self, node: int, chances: Floats, noise: Noise, doubt: float, parts: Mapping[int, Floats]
+    ) -> Finding:
+        """`chances` are those of every level but the first."""
+        seen = outcomes(self._batch.columns[node], self._batch.values[node])
+        lines = list(enumerate(zip(seen, chances, strict=True), start=1))
+        if len(lines) > 1:
+            lines.append((0, (1 - seen.sum(axis=0), 1 - chances.sum(axis=0))))
+        noise = noise._replace(chance=noise.chance / len(lines))
+        findings = (judge_level(level, *pair, noise, doubt, parts) for level, pair in lines)
         return max(findings, key=lambda finding: finding.score)
-
-    def _parts(self, mechanism: Mechanism, values: Values) -> dict[int, Floats]:
-        """Those that the residual must not follow. A hidden cause in it may move them too."""
-        return {} if mechanism.node in self._batch.confounded else mechanism.parts(values)
 
     def others(self, node: int) -> Iterator[Reading]:
         batch, doubts = self._batch, self._doubts.get(node, {})
@@ -111,25 +114,29 @@ class Reader:
         """By a straight fit of the node to these causes, in the rows that it was learned from."""
         batch, S = self._batch, self._correlation
         causes = self._measured(causes) - {node} if S is not None else set()
-        given, noise = batch.own(sorted(causes)), self._loose_noise(node, causes)
-        owners, findings = batch.equations.features.owner[given], []
-        wrong = batch.errors / batch.scales[:, None]
-        for level, own in enumerate(batch.own([node]), start=1):
-            slopes, variance = np.zeros(0), 1.0
-            if S is not None and causes:
-                slopes = np.linalg.lstsq(S[np.ix_(given, given)], S[given, own], rcond=1e-6)[0]
-                variance = 1 - slopes @ S[given, own]
-            spread = sqrt(max(variance, _ROUNDING**2)) * batch.slowness[[node, *causes]].max()
-            line = (batch.z[own] - slopes @ batch.z[given]) / spread
-            gains = {c: float(np.linalg.norm(slopes[owners == c])) / spread for c in causes}
-            errors = (wrong[node] - slopes @ wrong[owners]) / spread
-            parts = {c: slopes[owners == c] @ batch.z[given[owners == c]] for c in causes}
-            finding = judge(line, noise, self._doubt(gains, errors), parts).tempered(spread)
-            is_discrete = batch.equations.mechanism(node).is_discrete
-            findings.append(
-                finding._replace(change="level", about=level) if is_discrete else finding
+        own, given = batch.own([node]), batch.own(sorted(causes))
+        slopes, variance = np.zeros((len(own), 0)), 1.0
+        if S is not None and causes:
+            shared = S[np.ix_(given, own)]
+            slopes = np.linalg.lstsq(S[np.ix_(given, given)], shared, rcond=1e-6)[0].T
+            variance = 1 - slopes[-1] @ shared[:, -1]
+        spread = sqrt(max(variance, _ROUNDING**2)) * batch.slowness[[node, *causes]].max()
+        owners, last = batch.equations.features.owner[given], slopes[-1] / spread
+        wrong = batch.errors[[node, *owners]] / batch.scales[[node, *owners], None]
+        gains = {c: float(np.linalg.norm(last[owners == c])) for c in causes}
+        doubt = self._doubt(gains, wrong[0] / spread - last @ wrong[1:])
+        parts = {c: last[owners == c] @ batch.z[given[owners == c]] for c in causes}
+        left, noise = batch.z[own] - slopes @ batch.z[given], self._loose_noise(node, causes)
+        if not batch.equations.mechanism(node).is_discrete:
+            return judge(left[0] / spread, noise, doubt, parts).tempered(
+                spread / batch.slowness[node]
             )
-        return max(findings, key=lambda finding: finding.score)
+        column = batch.columns[node]
+        units = batch.equations.features.deviation[own, None]
+        if column.kind == "yes_no":
+            units = batch.scales[[node], None] / np.ptp(column.codes)
+        chances = outcomes(column, batch.values[node]) - left * units
+        return self._levels(node, chances, noise, float(doubt[0]), parts)
 
     def _measured(self, causes: set[int]) -> set[int]:
         """A cause that is mostly blank gives way to its own causes."""
@@ -142,16 +149,17 @@ class Reader:
         batch = self._batch
         profile, noise = batch.equations.profile, batch.noise(node)
         involved = [node, *causes, *batch.equations.parents(node)]
-        z = to_scale(profile.quantiles[node], batch.columns[node].scale)
-        z = (z - np.trapezoid(z, profile.levels)) / batch.scales[node]
-        low, high = np.maximum(noise.reach, batch.reach(z))
-        return noise._replace(
-            kurtosis=max(np.trapezoid(z**4, profile.levels), *profile.kurtosis[involved]) - 3,
+        noise = noise._replace(
             autocorrelation=profile.autocorrelation[involved].max(),
-            reach=(low, high),
-            rows=min(batch.noise(each).rows for each in involved[: 1 + len(causes)]),
+            rows=min(batch.noise(each).rows for each in (node, *causes)),
             terms=len(batch.own(causes)),
         )
+        if batch.equations.mechanism(node).is_discrete:
+            return noise
+        z = batch.quantiles(node) / (batch.scales[node] * batch.slowness[node])
+        low, high = np.maximum(noise.reach, batch.reach(z))
+        kurtosis = max(np.trapezoid(z**4, profile.levels), *profile.kurtosis[involved]) - 3
+        return noise._replace(kurtosis=kurtosis, reach=(low, high))
 
     def _doubt(self, gains: Mapping[int, float], errors: Floats) -> Floats:
         """How wrong a prediction may be, on the whole and then in each row."""

@@ -49,6 +49,8 @@ def on_steady(batch: Batch, node: int) -> str:
         return f"{name} has no value in these rows."
     if batch.columns[node].role == "empty":
         return f"{name} had too few values to learn what is usual."
+    if node in batch.unseen:
+        return f"{name} has a new level, but no more often than rare levels came before."
     if batch.has_moved(node):
         return f"{name} moved, but no more than other columns explain."
     return f"{name} shows no change of its own."
@@ -79,13 +81,15 @@ def on_whole(
 
 def _on_target(name: str, shift: Shift, causes: list[Cause]) -> str:
     subject = repr(name) if shift.level is None else f"The share of {shift.level!r} in {name!r}"
-    sentence = f"{subject} is {_number(abs(shift.size))} {'above' if shift.size > 0 else 'below'}"
+    way = "above" if shift.size > 0 else "below"
     parts = [
-        f"{_number(cause.contribution * np.sign(shift.size))} comes from {cause.column!r}"
+        f"{cause.column!r} {'raises' if cause.contribution > 0 else 'lowers'} it by "
+        f"{_number(abs(cause.contribution))}"
         for cause in causes[:_MOST_DESCRIBED]
         if cause.changed and cause.contribution
     ]
-    return f"{sentence} its mean{', of which ' if parts else ''}{', and '.join(parts)}."
+    sentence = f"{subject} is {_number(abs(shift.size))} {way} its mean"
+    return f"{sentence}: {', and '.join(parts)}." if parts else f"{sentence}."
 
 
 def on_rows(batch: Batch) -> list[Note]:
