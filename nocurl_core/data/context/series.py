@@ -37,7 +37,7 @@ class Series:
         self.timeline, self.values, self.conditions = timeline, values, conditions
         is_observed = ~rows.forced.any(axis=1)[conditions]
         # With hardly any such rows, the others are all there is to go by.
-        self.is_observed: Bools = is_observed | (is_observed.mean() < 0.1)
+        self.is_observed: Bools = is_observed | (10 * is_observed.sum() < len(is_observed))
         self.nodes: Ints = basis.node_of_column
         self._lines: tuple[bool, Floats] | None = None
 

@@ -88,7 +88,7 @@ def days(times: Floats, step: float) -> Ints:
 
 def _pace(times: Floats, elapsed: Floats, in_seconds: bool) -> Pace:
     pace = Pace(_usual(elapsed))
-    if in_seconds and pace.step < 4 * DAY and np.ptp(times) > 10 * DAY:
+    if in_seconds and len(times) and pace.step < 4 * DAY and np.ptp(times) > 10 * DAY:
         counts = np.bincount(days(times, pace.step) % 7, minlength=7)
         pace = pace._replace(closed_days=tuple(np.flatnonzero(20 * counts < counts.max()).tolist()))
         elapsed = _open_time(times, elapsed, pace)

@@ -42,8 +42,9 @@ class CommonFactors:
         self._precision = np.linalg.inv(S[width:, width:] + _RIDGE * np.eye(size - width))
         self._on_past = self._precision @ S[width:, :width]
         self.beside_past = np.eye(size)
-        self.beside_past[:width, :width] = S[:width, :width] - S[:width, width:] @ self._on_past
-        self.beside_past += _RIDGE * np.eye(size)
+        self.beside_past[:width, :width] = _positive(
+            S[:width, :width] - S[:width, width:] @ self._on_past
+        )
 
     def family(self, node: int, parents: list[int]) -> Family:
         basis, width, S = self._basis, self._width, self.beside_past
@@ -91,6 +92,16 @@ class CommonFactors:
         is_own = np.arange(len(gains)) % self._width == y
         is_number = len(self._basis.columns_of(node)) == 1
         return bool(is_number and gains[is_own].max() > penalty > gains[~is_own].max() / 2)
+
+
+def _positive(covariance: Floats) -> Floats:
+    """A feature that the past fixes stands alone, and rounding leaves no variance negative."""
+    is_fixed = covariance.diagonal() < 1000 * _RIDGE
+    covariance = np.where(is_fixed | is_fixed[:, None], np.diag(is_fixed * 1.0), covariance)
+    deviation = np.sqrt(covariance.diagonal())
+    values, vectors = np.linalg.eigh(covariance / deviation / deviation[:, None])
+    factor = deviation[:, None] * vectors * np.sqrt(np.maximum(values, 1000 * _RIDGE))
+    return np.asarray(factor @ factor.T)
 
 
 def _miss(slopes: Floats, rho: Floats, beta: Floats, ratio: Floats, spread: Floats) -> float:
