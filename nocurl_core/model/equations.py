@@ -214,7 +214,7 @@ class Equations:
             inputs = {name: (at, float(self.profile.mean[at])) for name, at in nodes.items()}
             return Exact(*common, formula, inputs)
         if not is_discrete(column):
-            return Additive(*common, stored.smearing.get(node, 1.0))
+            return Additive(*common, stored.smearing.get(node, 1.0), stored.widening.get(node, 0.0))
         packed = stored.tables.get(node)
         table = packed and (packed[0].unpacked(), packed[1].unpacked())
         return Discrete(*common, node in self._logistic, table)

@@ -15,6 +15,9 @@ from nocurl_core.model.features import Features, Values
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.spec.schema import Column, Formula
 
+# Noise that widens with the score keeps this share of its usual size where the score is least.
+_NARROWEST = 0.25
+
 
 def is_discrete(column: Column) -> bool:
     """Whether the column's mechanism gives chances of levels."""
@@ -101,9 +104,10 @@ class Mechanism(ABC):
 
 @dataclass
 class Additive(Mechanism):
-    """On the column's scale, the score plus noise."""
+    """On the column's scale, the score plus noise. The extras are as in `MechanismData`."""
 
     smearing: float = 1.0
+    widening: float = 0.0
 
     def expected_at(self, scores: Floats) -> Floats:
         if (scale := self.column.scale) is None:
@@ -118,8 +122,14 @@ class Additive(Mechanism):
 
     def carry(self, before: Values, after: Values, draws: Floats) -> Floats:
         x, scale = before[self.node], self.column.scale
-        shift = self.scores(after)[0] - self.scores(before)[0]
-        return np.where(shift == 0, x, from_scale(to_scale(x, scale) + shift, scale))
+        old, new = self.scores(before)[0], self.scores(after)[0]
+        noise = to_scale(x, scale) - old
+        if self.widening:
+            sizes = np.maximum(
+                1 + self.widening * (np.stack([old, new]) - self.intercepts), _NARROWEST
+            )
+            noise *= sizes[1] / sizes[0]
+        return np.where(old == new, x, from_scale(new + noise, scale))
 
     def generate(self, values: Values, draws: Floats, noise: Floats) -> Floats:
         return from_scale(self.scores(values)[0] + self.spread * noise, self.column.scale)

@@ -65,6 +65,9 @@ class MechanismData(BaseModel, frozen=True):
     smearing: dict[int, float] = Field(
         description="On a log scale, the factor between the score's value and the mean."
     )
+    widening: dict[int, float] = Field(
+        description="Where noise grows with the score: by what share of its size for each unit."
+    )
     tables: dict[int, tuple[Array, Array]] = Field(
         description="Combinations of the parents' levels, and the chances under each."
     )

@@ -217,6 +217,19 @@ def test_a_widespread_hidden_cause_is_allowed_for_and_named():
     assert "rows were not used" in str(effect)
 
 
+def test_the_hidden_cause_of_a_pair_is_said_to_block_the_answer():
+    rain, smoke, damp, mould, cough = noises(5)
+    table = {
+        "rain": rain,
+        "smoke": smoke,
+        "mould": mould + rain + damp,
+        "cough": cough + smoke + damp,
+    }
+    effect = learn_dag(table).effect("mould", "cough")
+    assert not effect.determined and "blocks the answer" in str(effect)
+    assert holds(effect, 0) and abs(effect.effect) < 0.1
+
+
 @both_ways
 def test_every_member_of_a_one_hot_set_is_compared_with_the_rest(with_rows):
     rng = np.random.default_rng(0)
@@ -282,3 +295,12 @@ def test_published_studies(name, accepted, with_rows):
     table = pl.read_csv(folder / "data.csv", infer_schema_length=None)
     result = learn_dag(table, knowledge={"tiers": [["*"], *([name] for name in pair)]})
     assert holds(result.effect(*pair, data=table if with_rows else None), accepted)
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public data")
+def test_every_driver_of_churn_has_a_number():
+    tiers = [["gender", "SeniorCitizen", "Partner", "Dependents"], ["*"], ["Churn"]]
+    result = learn_dag(SHARED / "real" / "churn" / "data.csv", knowledge={"tiers": tiers})
+    drivers = result.drivers("Churn")
+    assert len(drivers) > 5
+    assert all(-1 <= e.interval[0] <= e.effect <= e.interval[1] <= 1 for e in drivers)

@@ -138,3 +138,11 @@ def test_bad_questions_name_their_fault(shop):
     with pytest.raises(DataError, match="'queue' has 'maybe'"):
         result.what_if(frame.with_columns(queue=pl.lit("maybe")), {"price": 9})
     assert result.what_if(frame.drop("rain"), {"price": 9}).width == frame.width - 1
+
+
+def test_noise_that_grows_with_the_mean_is_carried_in_proportion():
+    rng = np.random.default_rng(0)
+    size, luck = rng.uniform(2, 10, ROWS), 1 + 0.3 * rng.normal(size=ROWS)
+    table = {"size": size, "revenue": size * luck}
+    result = in_order(table, scales=dict.fromkeys(table, "linear"))
+    assert np.abs(result.what_if(table, {"size": 9})["revenue"] - 9 * luck).mean() < 0.2

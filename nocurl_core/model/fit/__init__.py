@@ -21,6 +21,9 @@ from nocurl_core.numerics.arrays import Floats
 from nocurl_core.spec.model import Model
 from nocurl_core.spec.schema import Column
 
+# A kurtosis that Gaussian noise seldom reaches.
+_LONG_TAILED = 3.4
+
 
 def fit_model(
     dataset: Dataset,
@@ -63,6 +66,9 @@ def fit_model(
 
     spread, shapes = standardised(noise)
     profile = profile_of(columns, sample, lines.scales, dataset.sample.values, shapes)
+    # Noise of uneven size has long tails.
+    uneven = np.setdiff1d(np.flatnonzero(profile.kurtosis.unpacked() > _LONG_TAILED), discrete)
+    widening = lines.widening(uneven, shapes, spread) if sample.usual is None else {}
     moments = None
     if found.basis.size <= MOST_FEATURES:
         deviation = profile.deviation.unpacked()
@@ -75,7 +81,7 @@ def fit_model(
         moments = moments_of(dataset, found, sample, shapes, bent)
     model = Model(
         features=sample.features.packed(),
-        mechanisms=lines.packed(mechanisms, spread * units * is_fitted, smearing),
+        mechanisms=lines.packed(mechanisms, spread * units * is_fitted, smearing, widening),
         profile=profile,
         moments=moments,
     )

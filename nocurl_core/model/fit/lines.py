@@ -9,9 +9,12 @@ from nocurl_core.data.dataset import Dataset
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.model.fit.sample import Sample, row_means
 from nocurl_core.model.mechanisms import Discrete, outcomes
-from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.spec.model import Array, MechanismData
 from nocurl_core.spec.schema import Column
+
+# The squared t beyond which noise is taken to change with the score, among many nodes.
+_CLEAR = 25
 
 
 class Lines:
@@ -38,6 +41,17 @@ class Lines:
             noise[~self._sample.is_own] = np.nan
         return noise
 
+    def widening(self, nodes: Ints, noise: Singles, spread: Floats) -> dict[int, float]:
+        """For those of the nodes whose standardised `noise` clearly changes with their score."""
+        scores = self._sample.z[self._first[nodes]] - noise[nodes] * spread[nodes, None]
+        sizes = np.abs(noise[nodes])
+        mean, variance = row_means(sizes), row_means(scores * scores)
+        slopes = (row_means(sizes * scores) - mean * row_means(scores)) / variance
+        is_clear = slopes**2 * variance * noise.shape[1] > _CLEAR * (1 - mean**2)
+        shares = slopes / mean / self.scales[nodes]
+        is_clear &= (variance > 1e-6) & np.isfinite(shares)
+        return dict(zip(nodes[is_clear].tolist(), shares[is_clear].tolist(), strict=True))
+
     def discrete(self, node: int, S: Floats) -> Discrete:
         """With chances that are straight in the features."""
         features, column = self._sample.features, self._columns[node]
@@ -52,7 +66,11 @@ class Lines:
         return Discrete(node, column, features, terms, coefficients, shares, 0.0)
 
     def packed(
-        self, discrete: Mapping[int, Discrete], spread: Floats, smearing: dict[int, float]
+        self,
+        discrete: Mapping[int, Discrete],
+        spread: Floats,
+        smearing: dict[int, float],
+        widening: dict[int, float],
     ) -> MechanismData:
         """The `discrete` mechanisms take the place of their nodes' lines."""
         basis, d = self._sample.features.basis, len(self._columns)
@@ -73,6 +91,7 @@ class Lines:
             spread=Array.of(spread),
             logistic=[node for node, each in discrete.items() if each.is_logistic],
             smearing=smearing,
+            widening=widening,
             tables={
                 node: (Array.of(each.table[0], "i4"), Array.of(each.table[1]))
                 for node, each in discrete.items()
