@@ -75,6 +75,7 @@ def _is_consistent(result: Result) -> bool:
     return (
         place.keys() == set(result.nodes) == result.potential.keys()
         and all(place.get(e.source, len(place)) < place.get(e.target, -1) for e in result.edges)
+        and [column.name for column in result.columns] == result.nodes
         and len(result.resampled_weights or result.edges) == len(result.edges)
     )
 

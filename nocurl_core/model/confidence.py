@@ -92,7 +92,7 @@ def _outline(result: ResultData) -> tuple[bool, list[tuple[str, str]]]:
 
 def _half_votes(resample: Resample, nodes: list[int | None]) -> dict[tuple[int, int], int]:
     """Two for an arrow, and one each way for an open edge. `nodes` renumbers the resample's."""
-    halves = {}
+    halves: dict[tuple[int, int], int] = {}
     for parent, child, is_open in resample.edges:
         a, b = nodes[parent], nodes[child]
         if a is not None and b is not None:

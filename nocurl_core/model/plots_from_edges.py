@@ -51,5 +51,6 @@ def plot_from_edges(result: ResultData, rows: NewRows, source: str, target: str)
 def _added(edge: Edge, x: Floats) -> Floats:
     if edge.curve is None:
         return (edge.weight or 0.0) * x
-    grid = [at if isinstance(point, str) else point for at, point in enumerate(edge.curve.x)]
+    is_named = isinstance(edge.curve.x[0], str)
+    grid = np.array(range(len(edge.curve.x)) if is_named else edge.curve.x, float)
     return np.interp(x, grid, edge.curve.y)
