@@ -185,7 +185,7 @@ class JointSearch:
         share = np.clip(joint.acts_on.sum(axis=1) / np.count_nonzero(self.is_open), 0, 0.5)
         share[share == 0] = 0.5
         penalty = log(self.rows) + 2 + 2 * np.log(1 / share - 1)
-        return np.maximum(self.problem.penalties.usual - penalty, 0)
+        return np.asarray(np.maximum(self.problem.penalties.usual - penalty, 0))
 
 
 def _sparsest_rotation(z: Floats) -> Floats:

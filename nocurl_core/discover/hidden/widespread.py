@@ -15,8 +15,9 @@ FEWEST_CHILDREN = 4
 # In many rows, any slight misfit is significant. A cause must give its children this much
 # variance for each 1 of their noise.
 _FAINT = 0.05
-# For each node.
+# For each child: no more than a tree has.
 _FEW_EDGES = 1.0
+# An eigenvalue of correlations that only an exact relation gives.
 _SINGULAR = 1e-6
 # A cause of more columns than this is not tried against the dense graph that it replaces.
 _CLEARLY_MANY = 20
@@ -34,19 +35,15 @@ def choose_causes(search: JointSearch, best: Joint) -> Joint:
     pilot = best.graph
     while best.causes < _MOST_CAUSES:
         before, most = best, min(_MOST_CAUSES - best.causes, _MOST_AT_ONCE)
-        for sums in signs.guesses(
-            search.problem, search.regress(best), search.unexplained(best), most
-        ):
+        fitted, S = search.regress(best), search.unexplained(best)
+        for sums in signs.guesses(search.problem, fitted, S, most):
             if search.should_stop(0.5):
                 return best
             trial = _annealed(search, before, sums)
             if trial.score < best.score:
                 trial = pruned(search, trial)
-            if (
-                trial.causes > before.causes
-                and trial.score < best.score
-                and _simplifies(pilot, trial)
-            ):
+            is_better = trial.causes > before.causes and trial.score < best.score
+            if is_better and _simplifies(pilot, trial):
                 best = trial
                 # Causes of so many columns come out the same from any start.
                 if best.acts_on.sum(axis=1).min() >= _CLEARLY_MANY:

@@ -180,6 +180,8 @@ def test_categories_that_share_a_level_get_no_hidden_cause():
 
 def test_customers_leave_for_measured_reasons(shared):
     tiers = [["gender", "SeniorCitizen", "Partner", "Dependents"], ["*"], ["Churn"]]
-    result = learn_dag(shared / "real" / "churn" / "data.csv", knowledge={"tiers": tiers})
-    assert result.hidden == []
-    assert ("Contract", "Churn") in arrows(result)
+    result, without = (
+        learn_dag(shared / "real" / "churn" / "data.csv", knowledge={"tiers": tiers}, hidden=hidden)
+        for hidden in ("auto", 0)
+    )
+    assert (result.hidden, marks(result)) == ([], marks(without))
