@@ -19,6 +19,7 @@ SUITES = {
     "wide": "linear:wide",
     "networks": "linear:networks",
     "phases": "phases:phases",
+    "constants": "constants:constants",
     "paper": "published:paper",
     "experiment": "published:experiment",
     "everyday": "everyday:everyday",

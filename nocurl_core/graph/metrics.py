@@ -41,7 +41,7 @@ def claims(truth: ArrayLike, found: ArrayLike) -> Claims:
 
     true_edges, found_edges = _comparable(truth, found)
     arrows = found_edges & ~found_edges.T
-    has_no_path = np.isinf(shortest_path(true_edges, unweighted=True))
+    has_no_path = np.isinf(shortest_path(true_edges, "D", unweighted=True))
     counted = (_pairs(true_edges) ^ _pairs(found_edges), arrows & true_edges, arrows & has_no_path)
     return Claims(*(int(each.sum()) for each in counted))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nocurl_core.numerics.arrays import Floats
 from nocurl_core.simulate.frames import Simulated, random_weights, shuffled
-from nocurl_core.simulate.numeric import z_scores
+from nocurl_core.simulate.numeric import propagate, z_scores
 
 # Makes a column from the weighted sum of its parents, and from those parents, all standardised.
 Mechanism = Callable[[Floats, Floats, Generator], Floats]
@@ -97,6 +97,27 @@ def products(seed: int, d: int = 20, n: int = 2000) -> Simulated:
         return total + rng.standard_normal(n)
 
     return _grown(seed, d, n, mechanism)
+
+
+def bowls(seed: int, d: int = 20, n: int = 2000) -> Simulated:
+    """Yes/no columns among numbers, of which every second cause acts through a U."""
+
+    def mechanism(total: Floats, parents: Floats, rng: Generator) -> Floats:
+        total = total / 2 + 0.7 * z_scores(np.abs(parents[:, ::2] + 0.5)).sum(axis=1)
+        if rng.random() < 0.3:
+            return (rng.random(n) < _chance(1.5 * total)).astype(float)
+        return total + 0.7 * rng.standard_normal(n)
+
+    return _grown(seed, d, n, mechanism)
+
+
+def survey(seed: int, d: int = 10, n: int = 3000) -> Simulated:
+    """As in a social survey: every pair is related, most of them weakly, and half say yes or no."""
+    rng = np.random.default_rng(seed)
+    weights = np.triu(rng.laplace(0, 0.15, (d, d)), 1)
+    rows = propagate(weights, rng.standard_normal((n, d)))
+    rows[:, ::2] = rows[:, ::2] > 0.3
+    return shuffled(rows, weights, rng)
 
 
 def assorted(seed: int, d: int = 20, n: int = 2000, blank: float = 0.05) -> Simulated:

@@ -9,7 +9,7 @@ import pytest
 from nocurl_core import learn_dag
 from nocurl_core.graph.equivalence import equivalence_class
 from nocurl_core.graph.metrics import claims, graph_of
-from nocurl_core.simulate.everyday import EVERYDAY, ratings
+from nocurl_core.simulate.everyday import EVERYDAY, ratings, survey
 from tests.learn.graphs import arrows, edge, joined, marks, pairs
 
 
@@ -70,14 +70,26 @@ def test_what_leaks_past_a_coarse_rating_is_no_edge_however_many_rows():
 
 
 def test_a_dense_table_of_weak_relations_gets_few_wrong_arrows():
-    wrong = 0
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        weights = np.triu(rng.laplace(0, 0.15, (10, 10)), 1)
-        rows = np.linalg.solve((np.eye(10) - weights).T, rng.normal(size=(10, 3000))).T
-        rows[:, ::2] = rows[:, ::2] > 0.3
-        wrong += claims(weights != 0, graph_of(learn_dag(rows))).wrong_arrows
-    assert wrong <= 8
+    tables = [survey(seed) for seed in range(5)]
+    found = [claims(t.truth, graph_of(learn_dag(t.frame), t.names)) for t in tables]
+    assert sum(each.wrong_arrows for each in found) <= 8
+
+
+def test_what_is_all_but_a_formula_is_left_open():
+    sun, heat, damp, a, b, c = np.random.default_rng(0).normal(size=(6, 2000))
+    heat += 2.0 * (sun > 0) + (a > 0)
+    damp += heat / 2
+    table = {"sun": sun > 0, "stove": a > 0, "heat": heat, "damp": damp, "mould": damp + b > 0}
+    result = learn_dag(table | {"ratio": heat + damp + c / 50})
+    assert not [arrow for arrow in arrows(result) if "ratio" in arrow and "mould" not in arrow]
+
+
+def test_many_rows_cost_unrelated_columns_no_weak_edge():
+    rng = np.random.default_rng(0)
+    shown, member = rng.random((2, 100_000)) < 0.5
+    visits = rng.poisson(np.exp(1 + member + 0.03 * shown))
+    result = learn_dag({"shown": shown, "member": member, "visits": visits})
+    assert pairs(result) == joined(("shown", "visits"), ("member", "visits"))
 
 
 def test_the_arrows_of_real_tables_go_with_their_tiers(shared):

@@ -8,12 +8,11 @@ from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.discover.derived import Made
 from nocurl_core.discover.derived.formulas import with_formulas
 from nocurl_core.discover.derived.sets import sharing_neighbours, without_inner_edges
-from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, Graph, Rule
+from nocurl_core.discover.descent.problem import Graph, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.descent.search import descend
 from nocurl_core.discover.hidden.stage import Widespread, find_widespread
-from nocurl_core.discover.refined.colliders import Trios
-from nocurl_core.discover.refined.leaks import without_leaks
+from nocurl_core.discover.refined.caution import cautiously
 from nocurl_core.discover.refined.orient import Orientation, by_structure, orient
 from nocurl_core.discover.refined.penalties import Charges
 from nocurl_core.discover.refined.predict import starting_graph
@@ -25,6 +24,8 @@ from nocurl_core.spec.params import Params
 
 # How many perturbations a node must fail in a row before a search ends.
 PILOT_PERSISTENCE, PERSISTENCE, RESAMPLE_PERSISTENCE = 1, 3, 1
+# In z² a row. With many rows, a search would rearrange the graph to absorb a slight misfit.
+_LEAST_GAIN = 0.003
 
 
 class Refined(NamedTuple):
@@ -59,7 +60,10 @@ def refine(dataset: Dataset, rule: Rule, made: Made, params: Params, clock: Cloc
         scoring, moments, graph, left = choose_terms(scoring, graph, model, pilot)
     with clock.phase("descend", until=0.95) as should_stop:
         rows = moments.rows[dataset.group]
-        scoring = scoring._replace(charges=charges.adapted(left.regression, rows))
+        floor = 0 if scoring.is_sound else _LEAST_GAIN * rows.max()
+        scoring = scoring._replace(
+            charges=charges.adapted(left.regression, rows)._replace(floor=floor)
+        )
         if params.noise == "equal":
             scoring = scoring._replace(precision=_pooled_precision(dataset, left.regression))
         scoring, graph = ready(scoring, graph, made)
@@ -93,7 +97,7 @@ def conclude(
     """From the end of a main descent to what is claimed. `weights` counts the sample's rows."""
     owners = scoring.basis.owners
     if not scoring.is_sound:
-        scoring, graph = _cautious(scoring, moments, graph, should_stop)
+        scoring, graph = cautiously(scoring, moments, graph, should_stop)
     graph = sharing_neighbours(graph, made.sets, scoring.rule, owners)
     if has_shapes and not should_stop(0.5):
         found = orient(scoring, moments, graph, weights)
@@ -101,37 +105,6 @@ def conclude(
         found = by_structure(scoring, moments, graph)
     graph, undecided = without_inner_edges(found.graph, found.open | made.unsure, made.sets, owners)
     return found._replace(graph=graph, open=undecided)
-
-
-def _cautious(
-    scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop
-) -> tuple[Scoring, Graph]:
-    """The graph without its leaks, and turned to suit its witnesses, which join the rule."""
-    pruned = without_leaks(scoring, moments, _unmuted(scoring, moments, graph, should_stop))
-    rule, edges = scoring.rule, pruned.edges(*scoring.basis.owners)
-    witnessed = Trios(scoring, moments, edges).witnessed()
-    if not (arrows := {(a, c) for a, c in witnessed if rule[a, c] == rule[c, a] == FREE}):
-        return scoring, pruned
-    rule = rule.copy()
-    rule[*np.array(list(arrows)).T] = FORBIDDEN
-    scoring = scoring._replace(rule=rule)
-    if arrows <= edges:
-        return scoring, pruned
-    is_allowed = rule[graph.children, scoring.basis.owners[:, graph.terms]] != FORBIDDEN
-    start = graph.keeping(is_allowed.all(axis=0))
-    graph = descend(scoring.problem(moments), start, PILOT_PERSISTENCE, [0], should_stop).graph
-    return scoring, without_leaks(scoring, moments, _unmuted(scoring, moments, graph, should_stop))
-
-
-def _unmuted(scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop) -> Graph:
-    """`graph`, with the muted terms on offer to its own edges."""
-    if not len(scoring.muted):
-        return graph
-    parents, children = graph.pairs(*scoring.basis.owners)
-    rule = np.full_like(scoring.rule, FORBIDDEN)
-    rule[children, parents] = scoring.rule[children, parents]
-    problem = scoring._replace(rule=rule, muted=scoring.muted[:0]).problem(moments)
-    return descend(problem, graph, 0, [0], should_stop).graph
 
 
 def _pooled_precision(dataset: Dataset, pilot: Regression) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby, permutations
 from math import log
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Moments
 from nocurl_core.discover.descent.noise import measure_noise
 from nocurl_core.discover.descent.problem import FREE, Graph, respecting
+from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.refined.colliders import Trios
 from nocurl_core.discover.refined.residuals import residuals
 from nocurl_core.discover.refined.scoring import Scoring
@@ -24,6 +26,8 @@ _DECISIVE, _SUFFICIENT = 24.0, 6.0
 # Shapes say nothing where neither direction leaves plain noise, unless one fits far better.
 _MOST_HETEROSCEDASTICITY = 0.02
 _FEWEST_ROWS = 30
+# A parent without which the residual would be this many times larger.
+_TIGHT = 50
 
 
 class Orientation(NamedTuple):
@@ -45,6 +49,7 @@ def by_structure(
     else:
         known += _into_products(scoring, graph)
         undecided = edges - Trios(scoring, moments, edges).borne_out(set(known))
+        undecided |= _nearly_exact(scoring.regress(moments, graph), edges) - set(known)
     return Orientation(graph, undecided, len(shown))
 
 
@@ -113,6 +118,17 @@ def _edges(scoring: Scoring, graph: Graph) -> tuple[set[Pair], list[Pair]]:
     is_known |= is_equal[parents] & is_equal[children]
     edges = list(zip(parents.tolist(), children.tolist(), strict=True))
     return set(edges), [edges[at] for at in np.flatnonzero(is_known)]
+
+
+def _nearly_exact(fitted: Regression, edges: set[Pair]) -> set[Pair]:
+    """The edges of all but a formula among joined columns, any of which may be the computed one."""
+    tight = np.column_stack([fitted.parents, fitted.children])[fitted.ratio > _TIGHT].tolist()
+    return {
+        (a, child)
+        for child, family in groupby(tight, key=lambda edge: edge[1])
+        for (a, _), (b, _) in permutations(family, 2)
+        if (a, b) in edges or (b, a) in edges
+    }
 
 
 def _into_products(scoring: Scoring, graph: Graph) -> list[Pair]:

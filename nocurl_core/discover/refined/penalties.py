@@ -23,8 +23,6 @@ _ODDS = 4
 _WEAK_RANGE = 3
 # True edges per unit of z that are assumed before any is seen, at 1000 rows.
 _SCARCE = 0.5
-# Small dense graphs would otherwise argue the bar down to where any slight misfit passes.
-_LOWEST_PENALTY = 9.0
 _DISCOUNTED_PARENTS = 5
 # In standard deviations; less in tables too short to reach so far.
 _LONG_TAIL = 5.5
@@ -40,6 +38,7 @@ class Charges(NamedTuple):
 
     edge: that of a straight edge. ends: (d,) what is added for each of its ends.
     pairs: how many pairs may be joined. `coincidence` is as in `Penalties`.
+    floor: what a search charges if that is more than `edge`. Fainter edges are added after it.
     """
 
     dataset: Dataset
@@ -48,6 +47,7 @@ class Charges(NamedTuple):
     pairs: int
     coincidence: Singles
     sparsity: float
+    floor: float = 0.0
 
     @classmethod
     def strict(cls, dataset: Dataset, rule: Rule, sparsity: float) -> "Charges":
@@ -71,8 +71,7 @@ class Charges(NamedTuple):
         weak = np.count_nonzero(gains < (sqrt(self.edge) + _WEAK_RANGE) ** 2)
         edge = self.edge
         if weak > 1:
-            lenient = _penalty_at((weak - 1) / _WEAK_RANGE, self.pairs)
-            edge = min(edge, max(lenient, _LOWEST_PENALTY))
+            edge = min(edge, _penalty_at((weak - 1) / _WEAK_RANGE, self.pairs))
         degree = np.bincount(np.concatenate([pilot.parents, pilot.children]), minlength=len(rows))
         in_use = degree[~self.dataset.is_unused]
         mean, excess = in_use.mean(), in_use.var() - in_use.mean()
@@ -85,7 +84,7 @@ class Charges(NamedTuple):
 
     def penalties(self, basis: Basis) -> Penalties:
         """Terms of any width get the same small chance of passing by luck as a straight edge."""
-        edge, ends, sparsity = self.edge, self.ends, self.sparsity
+        edge, ends, sparsity = max(self.edge, self.floor), self.ends, self.sparsity
         widths = np.diff(basis.start)
         coefficients = np.arange(widths.max() * widths[: len(ends)].max() + 1)
         term = (sqrt(edge) + np.sqrt(coefficients) - 1) ** 2

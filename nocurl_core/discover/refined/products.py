@@ -14,10 +14,8 @@ from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
-# Of z² a row. With many rows every slight misfit shows as some product, and bloats the search.
-_LEAST_SHARE = 0.01
-# Related columns show products that are not there. To steer a search, theirs needs half of the
-# most that a product of two Gaussian columns can show.
+# In z² a row. Related columns show products that are not there. To steer a search, theirs needs
+# half of the most that a product of two Gaussian columns can show.
 _ESSENTIAL_SHARE = 0.05
 # A smaller product of a model that is not sound changes no edge.
 _VISIBLE = 0.02
@@ -41,7 +39,7 @@ def choose_products(scoring: Scoring, left: Residuals, room: int, may_steer: boo
     node_of = basis.node_of_column
     child, a, b = np.hstack([_among_parents(left), _by_spread(left, z, node_of)]).copy()
     gains, rows = _gains(left.lines, z, child, a, b), z.shape[1]
-    bar = max(scoring.charges.new_term, _LEAST_SHARE * rows)
+    bar = scoring.charges.new_term
     pairs: dict[tuple[int, ...], bool] = {}
     for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > bar)]:
         target, *causes = trio = [int(child[at]), *node_of[[a[at], b[at]]].tolist()]
@@ -57,7 +55,7 @@ def choose_products(scoring: Scoring, left: Residuals, room: int, may_steer: boo
             for stranger in strangers
         )
         is_essential = gains[at] > max(
-            straight.min(), 0 if is_moderator else _ESSENTIAL_SHARE * rows
+            straight.min(), (_VISIBLE / 2 if is_moderator else _ESSENTIAL_SHARE) * rows
         )
         for pair in combinations(sorted(trio), 2):
             brings_one = bool(is_essential and strangers.intersection(pair))

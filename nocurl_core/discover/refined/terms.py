@@ -25,8 +25,6 @@ from nocurl_core.discover.refined.scoring import Scoring
 _MOSTLY_PLAIN = 0.8
 # Heteroscedasticity in nats a row. Right models stay below 0.002, and real tables above 0.01.
 _EVEN = 0.004
-# Past this no turning of edges will make the noise even.
-_HOPELESS = 0.06
 # The time of a search grows with the features, and few tables bend in more places.
 _MOST_NEW_FEATURES = 4000
 
@@ -47,7 +45,7 @@ def choose_terms(scoring: Scoring, graph: Graph, model: str, pilot: Pilot) -> Dr
     dataset, moments = scoring.dataset, scoring.dataset.moments
     is_plain = dataset.is_plain.sum() >= _MOSTLY_PLAIN * (~dataset.is_unused).sum()
     left = residuals(scoring, moments, graph)
-    if is_plain and not left.is_gaussian and _heteroscedasticity(left) < _HOPELESS:
+    if is_plain and not left.is_gaussian:
         # A straight edge that points the wrong way looks curved.
         graph = orient(scoring, moments, graph).graph
         left = residuals(scoring, moments, graph)
