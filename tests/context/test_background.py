@@ -181,3 +181,11 @@ def test_a_bootstrap_draws_whole_units():
     result = learn_dag(frame, bootstrap=60, knowledge={"tiers": [["price"], ["sales"]]})
     low, high = edge(result, "price", "sales").weight_interval
     assert high - low == pytest.approx(4 * slopes.std() / 40**0.5, rel=0.35)
+
+
+def test_a_background_never_adds_to_a_column():
+    walks = fading(2000, 3, 1.0)
+    frame = pd.DataFrame(walks, columns=list("abc")).assign(when=HOURS, night=HOURS.hour < 6)
+    frame["d"] = 100 * frame["night"].shift(-1, fill_value=False) + walks[:, 0] / 100
+    scales = learn_dag(frame).diagnostics["scales"]
+    assert all(scales[name] <= frame[name].std() for name in "abcd")

@@ -137,13 +137,11 @@ class Background:
         plan, timeline, told = self.plan, self.series.timeline, features[is_told]
         patterns = [] if plan.shocks else plan.patterns
         in_time = stacked(patterns, timeline.times[self.rows], timeline.pace.step)
+        regressors = np.vstack([in_time, *self._past(), self._curved_past(basis)])
         if len(told):
-            Projection(self._groups, told.copy(), self._weights).remove(in_time)
-        regressors = np.vstack([told, in_time, *self._past(), self._curved_past(basis)])
+            Projection(self._groups, told, self._weights).remove(regressors)
         projection = Projection(self._groups, regressors, self._weights)
-        coefficients = free_of(projection, features, is_blank)
-        if len(told):
-            features += coefficients[:, : len(told)] @ projection.regressors[: len(told)]
+        free_of(projection, features, is_blank)
         return projection.rank
 
     def _guess_blanks(

@@ -13,23 +13,23 @@ _FEWEST_ROWS_EACH = 8
 _LONG_UNIT = 50
 
 
-def free_of(projection: Projection, lines: Floats, is_blank: Bools) -> Floats:
+def free_of(projection: Projection, lines: Floats, is_blank: Bools) -> None:
     """`projection.remove`, with each blank at what its background and the rest of its row expect.
 
     `lines` holds a first guess at each. Means over different rows would not cancel in an equation,
     and what was left would make edges.
     """
     if not is_blank.any():
-        return projection.remove(lines)
+        projection.remove(lines)
+        return
     filled = lines.copy()
     for _ in range(_ROUNDS):
         lines[:] = filled
         projection.remove(lines)
         filled += expected_cells(lines, is_blank) - lines
     lines[:] = filled
-    coefficients = projection.remove(lines)
+    projection.remove(lines)
     _restore_noise(lines, is_blank, projection.groups[0].codes)
-    return coefficients
 
 
 def _restore_noise(lines: Floats, is_blank: Bools, units: Ints) -> None:

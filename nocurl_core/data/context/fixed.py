@@ -9,6 +9,7 @@ from nocurl_core.spec.context import Pattern
 
 # A clerk's slip does not make a trait vary.
 _SLIPS = 0.002
+_FEWEST_TURNS = 1.8
 # Ages that differ this much more between units than within them tell of the unit, not of time.
 _AGES_APART = 3
 
@@ -52,8 +53,9 @@ def is_calendar(values: Floats, timeline: Timeline, patterns: list[Pattern]) -> 
             place = months.astype(np.int64) % 12 * 31 + (dates - months).astype(np.int64)
         else:
             place = np.unique((times % pattern.length).round(), return_inverse=True)[1]
-        if len(np.unique(place)) < len(place) / 1.5:
-            found |= is_constant_in(values, place)
+        # A column with few values could agree with itself at each place by chance.
+        has_turns = (~np.isnan(values)).sum(axis=1) > _FEWEST_TURNS * len(np.unique(place))
+        found |= has_turns & is_constant_in(values, place)
     return found
 
 
