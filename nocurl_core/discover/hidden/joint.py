@@ -119,7 +119,7 @@ class JointSearch:
         terms, children = (np.concatenate([part[at].ravel() for part in parts]) for at in (0, 1))
         completed = self.completed(k)
         posterior = completed.improve(
-            joint.posterior, Graph.of(graph.order, terms, children), self.rows
+            joint.posterior, Graph.of(graph.order, terms, children), self.rows, self.should_stop
         )
         posterior = posterior.mixed(np.linalg.inv(np.linalg.cholesky(completed.S[0, -k:, -k:])))
         if k > 1:
@@ -136,7 +136,9 @@ class JointSearch:
         """Refit with only the edges that the graph has, and search again."""
         if not joint.causes or self.should_stop(0.5):
             return joint
-        posterior = self.completed(joint.causes).improve(joint.posterior, joint.graph, self.rows)
+        posterior = self.completed(joint.causes).improve(
+            joint.posterior, joint.graph, self.rows, self.should_stop
+        )
         return self.searched(Joint(joint.graph, posterior))
 
     def unexplained(self, joint: Joint) -> Floats:

@@ -12,9 +12,11 @@ import numpy as np
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.cholesky import factor
+from nocurl_core.numerics.clock import ShouldStop
 from nocurl_core.numerics.jit import kernel
 
-_MOST_STEPS = 60
+# A step costs a product for each group of `Moments`, so many groups get fewer.
+_MOST_STEPS, _FEWEST_STEPS = 60, 3
 # A step that gains less than this, in twice the log-likelihood, is the last.
 _TOLERANCE = 0.05
 
@@ -99,11 +101,15 @@ class Completed:
             S[size:, :size], S[size:, size:] = posterior.covariances(self.measured, group)
             S[:size, size:] = S[size:, :size].T
 
-    def improve(self, posterior: Posterior, graph: Graph, rows: float) -> Posterior:
+    def improve(
+        self, posterior: Posterior, graph: Graph, rows: float, should_stop: ShouldStop | None = None
+    ) -> Posterior:
         """Fit the equations of `graph` and the posterior to each other, and fill in the result."""
         size, last = self.measured.shape[1], np.inf
         self.fill(posterior)
-        for _ in range(_MOST_STEPS):
+        for _ in range(max(_MOST_STEPS // len(self.S), _FEWEST_STEPS)):
+            if should_stop and should_stop(0.5):
+                break
             precisions, loss = _precisions(
                 self.S, self.group, self.start, graph.begin, graph.terms, size
             )
