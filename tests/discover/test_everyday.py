@@ -92,6 +92,11 @@ def test_many_rows_cost_unrelated_columns_no_weak_edge():
     assert pairs(result) == joined(("shown", "visits"), ("member", "visits"))
 
 
+def test_a_direct_cause_among_correlated_ones_is_no_leak(shared):
+    result = learn_dag(shared / "real/churn/data.csv", knowledge={"tiers": [["*"], ["Churn"]]})
+    assert ("Contract", "Churn") in arrows(result)
+
+
 def test_the_arrows_of_real_tables_go_with_their_tiers(shared):
     agreeing = []
     for folder in sorted((shared / "real").glob("tiers_*")):

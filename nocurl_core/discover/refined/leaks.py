@@ -15,6 +15,8 @@ from nocurl_core.numerics.arrays import Floats, Ints
 
 # The share of a pair's whole dependence that an edge must keep, given the child's other parents.
 _LEAK = 0.15
+# A leak needs both of its arms, so below this gain a row (r = 0.63) its share falls with the whole.
+_CLOSE = 0.5
 # Leaks on several paths may cancel in the whole. This is their gain a row if the other parents
 # explain all of a parent; it matters only with tens of thousands of rows.
 _CROSS_LEAK = 0.008
@@ -30,7 +32,7 @@ def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:
         parents, children = fitted.parents, fitted.children
         direct, whole = np.log(fitted.ratio), _dependence(scoring, moments, parents, children)
         # An edge that keeps most of the dependence is no leak, but gets no discount here either.
-        allowance = np.where(2 * direct < whole, _LEAK * whole, 0)
+        allowance = np.where(2 * direct < whole, _LEAK * whole * np.minimum(whole / _CLOSE, 1), 0)
         allowance = leniency * np.maximum(allowance, _CROSS_LEAK * _overlap(fitted))
         is_leak = rows[children] * (direct - allowance) < scoring.charges.usual
         is_leak &= scoring.rule[children, parents] != REQUIRED
