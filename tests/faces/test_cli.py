@@ -50,6 +50,11 @@ def test_every_parameter_is_a_flag(nocurl):
     assert all(f"--{name.replace('_', '-')} " in text for name in Params.model_fields)
 
 
+def test_unit_and_time_can_be_turned_off_and_lags_chosen(nocurl):
+    params = params_of(nocurl("fit example.csv --format json --unit none --time none --lags auto"))
+    assert (params["unit"], params["time"], params["lags"]) == (None, None, "auto")
+
+
 def test_flags_override_params_and_lists_take_three_forms(nocurl):
     Path("params.json").write_text('{"seed": 1, "sparsity": 3}')
     params = params_of(

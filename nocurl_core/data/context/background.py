@@ -162,7 +162,7 @@ class Background:
     def _lacks_its_past(self, basis: Basis) -> Bools:
         """What is new in a slow column is unknown too if its last value was blank."""
         is_unknown = np.isnan(self.series.values[:, self.rows - 1]) & self.plan.is_slow[:, None]
-        return is_unknown[basis.node_of_column]
+        return np.asarray(is_unknown[basis.node_of_column])
 
     def _past(self) -> list[Floats]:
         plan, series = self.plan, self.series

@@ -12,6 +12,7 @@ from nocurl_core.data.context.planner import Planner
 from nocurl_core.data.context.series import Series
 from nocurl_core.data.context.timeline import Timeline, lay_out
 from nocurl_core.data.describe import Description
+from nocurl_core.data.survey import is_among_first
 from nocurl_core.errors import ParameterError
 from nocurl_core.spec.notes import listing
 from nocurl_core.spec.params import Params
@@ -55,6 +56,10 @@ class Examiner:
             return True
         if keys.times is None or not _is_in_order(timeline):
             return False
+        count = len(sample.numbers)
+        sample = sample.take(
+            np.flatnonzero(is_among_first(np.arange(count), 2 * _ROWS_TESTED / count))
+        )
         places = np.arange(len(sample.numbers))
         by_row = lay_out(Keys(len(places), None, [], places.astype(float), False))
         series = Series(self._rows, self._basis, [sample._replace(numbers=places)], by_row)

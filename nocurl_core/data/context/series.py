@@ -35,7 +35,7 @@ class Series:
             timeline = timeline.keep(~is_blank)
             values, conditions = values[:, ~is_blank], conditions[~is_blank]
         self.timeline, self.values, self.conditions = timeline, values, conditions
-        is_observed = ~rows.forced.any(axis=1)[conditions]
+        is_observed = ~np.asarray(rows.forced.any(axis=1))[conditions]
         # With hardly any such rows, the others are all there is to go by.
         self.is_observed: Bools = is_observed | (10 * is_observed.sum() < len(is_observed))
         self.nodes: Ints = basis.node_of_column
