@@ -148,9 +148,9 @@ def test_an_effect_that_lasts_is_told_from_a_disturbance_that_does():
     )
     assert arrows(result) == {("x", "brief"), ("x", "lasting"), ("lasting[t-1]", "lasting")}
     assert note(result, "slow_disturbances").columns == ["x", "brief"]
-    # The standard error of generalised least squares.
-    error = (3000 * (1 + 0.3**2 / (1 - 0.9**2))) ** -0.5
+    # Only what is new in x tells of the slope, and it is as large as what is new in the noise.
+    error, brief = 3000**-0.5, x + slow
+    slope = np.linalg.lstsq(np.column_stack([x[1:], x[:-1], brief[:-1]]), brief[1:])[0][0]
+    assert edge(result, "x", "brief").weight == pytest.approx(slope, abs=error / 2)
     low, high = edge(result, "x", "brief").weight_interval
-    slope = np.polyfit(*(each[1:] - 0.6 * each[:-1] for each in (x, x + slow)), 1)[0]
-    assert edge(result, "x", "brief").weight == pytest.approx(slope, abs=error)
     assert high - low == pytest.approx(4 * error, rel=0.4)
