@@ -1,10 +1,11 @@
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 import pytest
@@ -12,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from nocurl_core.example import example_csv
 from tests.page.steps import KEY, submit
+from tests.service.support import SAVED
 
 # Generous, since a first job may have to compile; a passing test never waits this long.
 PATIENCE = 120
@@ -79,6 +81,16 @@ def service(chromium_path, tmp_path_factory):
 @pytest.fixture(scope="session")
 def locked_service(chromium_path, tmp_path_factory):
     with running_service(tmp_path_factory.mktemp("locked"), NOCURL_API_KEYS=KEY) as url:
+        yield url
+
+
+@pytest.fixture
+def oldest_service(chromium_path, tmp_path):
+    """A service on a data folder as the first version left it."""
+    shutil.copytree(SAVED / "0001" / "uploads", tmp_path / "data" / "uploads")
+    with closing(sqlite3.connect(tmp_path / "data" / "nocurl.db")) as database:
+        database.executescript((SAVED / "0001" / "nocurl.sql").read_text())
+    with running_service(tmp_path) as url:
         yield url
 
 

@@ -15,7 +15,11 @@ from tests.page.steps import (
     choose_file,
     csv_of,
     job_address,
+    learn,
+    open_edge,
     open_result,
+    open_tab,
+    pick,
     shown_result,
     submit,
     unfold,
@@ -229,6 +233,21 @@ def test_every_uploaded_table_can_be_used_again_and_deleted(page, service):
     button(page, "Delete").click()
     expect(page.get_by_role("link", name="kept.csv")).to_have_count(0)
     expect(page.locator("#toast")).to_be_empty()
+
+
+def test_a_job_of_the_first_version_opens_whole(oldest_service, page, refusals):
+    page.goto(oldest_service)
+    page.get_by_role("link", name=re.compile("^succeeded")).click()
+    open_edge(page, "rain", "wet")
+    expect(page.locator(".canvas .raises")).to_have_count(2)
+    panel = open_tab(page, "Drivers")
+    pick(panel, "Choose an outcome", "wet")
+    expect(panel.locator("summary")).to_have_count(2)
+    pick(open_tab(page, "What if"), "Choose a column to set", "rain")
+    page.keyboard.type("1\n")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("run the job again", re.I))
+    page.get_by_role("link", name="Change settings").click()
+    assert len(learn(page)["edges"]) == 2
 
 
 def test_the_api_docs_need_no_other_site(page, service):

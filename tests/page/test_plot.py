@@ -1,12 +1,13 @@
 """An edge's plot shows points that follow its fit."""
 
+import re
 from itertools import permutations
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.steps import csv_of, inspector, open_edge, open_result
+from tests.page.steps import csv_of, inspector, job_address, open_edge, open_result
 
 # For each point, how far along the effect's axis it lies, and how far the fit does there.
 POSITIONS = """(plot) => {
@@ -102,6 +103,23 @@ def test_a_yes_no_effect_has_one_sign_in_words_colour_points_and_line(page, serv
     across, points, fit = positions(page)
     # A screen's y runs downward.
     assert max(np.corrcoef(across, points)[0, 1], np.corrcoef(across, fit)[0, 1]) < -0.7
+
+
+def test_a_skewed_curve_has_one_sign_on_the_page_and_in_the_svg(page, service, rng):
+    # It falls where nearly all rows are, and ends higher than it began.
+    x = rng.exponential(size=2000)
+    y = np.maximum(-x, 3 * x - 16) + 0.2 * rng.normal(size=2000)
+    table = csv_of({"x": x, "y": y})
+    (edge,) = open_result(page, service, table, knowledge={"tiers": [["x"], ["y"]]})["edges"]
+    kind, words, colour = {
+        -1: ("lowers", "lowers y", "#d9480f"),
+        0: ("varies", "no one direction", "#7048a8"),
+    }[edge["sign"]]
+    open_edge(page, "x", "y")
+    expect(page.locator(".edge.selected")).to_contain_class(kind)
+    expect(inspector(page)).to_contain_text(words)
+    svg = page.request.get(f"{job_address(page)}/result?format=svg").text()
+    assert re.search(r'class="edge".*?stroke="(#\w+)"', svg, re.DOTALL)[1] == colour
 
 
 def test_every_label_on_an_axis_can_be_read(page, service, rng):

@@ -36,6 +36,16 @@ def test_a_dataset_reports_its_columns(service):
     assert sample.json()["columns"]["wet"][:2] == [0, None]
 
 
+def test_a_preview_takes_the_datasets_options_unless_they_are_overruled(service):
+    dataset = service.http.post("/v1/datasets?exclude=harvest", content=example_csv())
+    address = f"{dataset.headers['location']}/preview"
+    for params, count in [({}, 9), ({"exclude": None}, 10)]:
+        found = service.http.post(address, json=params).json()
+        assert (len(found["nodes"]), found["problem"]) == (count, None)
+    for body in [b"[1]", b'{"sede": 1}', b'{"exclude": ["absent"]}']:
+        assert service.http.post(address, content=body).json()["code"] == "bad_parameters"
+
+
 def test_reader_options_become_the_defaults_of_its_jobs(service):
     upload = {"files": {"file": ("t.csv.gz", gzip.compress(TABLE))}}
     dataset = service.http.post("/v1/datasets?exclude=x0&exclude=x1", **upload).json()

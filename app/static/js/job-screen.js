@@ -17,6 +17,7 @@ const PHASES = new Map([
   ["predict", "Sketching a first graph"],
   ["pilot", "Sketching a first graph"],
   ["model", "Looking for curves"],
+  ["hidden", "Looking for hidden causes"],
   ["descend", "Refining the graph"],
   ["orient", "Settling directions"],
   ["fit", "Fitting the weights"],
