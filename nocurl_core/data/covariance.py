@@ -153,11 +153,12 @@ def _converge(
     if has_terms:
         plain, _ = _converge(features[:own], own, weights, is_over)
         fit.mean[:own], fit.covariance[:own, :own] = plain.mean, plain.covariance
-    last = np.zeros(len(features))
+    # The end is when no feature's variance given the others moves by more than its sampling error.
+    # Further passes would only fit chance.
+    last, tolerance = np.zeros(len(features)), np.clip((2 / max(fit.rows, 1)) ** 0.5, 0.01, 0.05)
     for done in range(_MOST_PASSES_WITH_TERMS if has_terms else _MOST_PASSES):
         model = gaps.model_of(*fit)
-        # The end is when no feature's variance given the others moves by a hundredth.
-        if done and (np.allclose(last, model.precision.diagonal(), 0.01, 0) or is_over()):
+        if done and (np.allclose(last, model.precision.diagonal(), tolerance, 0) or is_over()):
             break
         sums, last = _add_filled(Sums(len(features)), gaps, model), model.precision.diagonal()
         fit = Estimate(sums.rows, *sums.finish())

@@ -5,9 +5,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 Result = TypeVar("Result")
+Matrix = NDArray[Any]
+
+# Enough lines of a product to outlast the start of a thread.
+_SLAB = 640
 
 _threads = ContextVar("threads", default=1)
 
@@ -33,3 +40,12 @@ def in_slabs(work: Callable[[slice], Result], length: int, slab: int) -> list[Re
         return list(pool.map(lambda each: context.copy().run(work, each), slabs))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def product(left: Matrix, right: Matrix) -> Matrix:
+    """left @ right, shared out along its longer side."""
+    if len(left) < right.shape[1]:
+        return product(right.T, left.T).T
+    out = np.empty((len(left), right.shape[1]), left.dtype)
+    in_slabs(lambda lines: np.matmul(left[lines], right, out=out[lines]), len(left), _SLAB)
+    return out

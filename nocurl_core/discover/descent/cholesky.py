@@ -34,6 +34,12 @@ class Factor(Struct):
     block: Floats
 
 
+def _aligned(size: int) -> Floats:
+    """Empty, and starting on a cache line, so that no load of lanes straddles two."""
+    room = np.empty(size + 8)
+    return room[-room.ctypes.data % 64 // 8 :]
+
+
 def new_factor(problem: Problem) -> Factor:
     size = problem.S.shape[1]
     widest = int(np.diff(problem.start).max())
@@ -46,10 +52,10 @@ def new_factor(problem: Problem) -> Factor:
         columns=np.empty(most, np.int64),
         k=0,
         m=0,
-        F=np.empty((most + 1) * (2 * most + LANES)),
+        F=_aligned((most + 1) * (2 * most + LANES)),
         stride=0,
         scale=np.empty(most),
-        Q=np.empty((most + 1) * (size + LANES)),
+        Q=_aligned((most + 1) * (size + LANES)),
         pitch=0,
         before=np.zeros(2 * most + size + LANES),
         after=np.zeros(2 * most + size + LANES),

@@ -14,6 +14,7 @@ from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
+from nocurl_core.numerics.threads import product
 
 # All in z² a row. Where the nodes bend this much on average, the others probably do too.
 _WIDESPREAD = 0.03
@@ -67,7 +68,7 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
         bends = _bends(dataset.features(scoring.basis), start[slab])
         # A row counts only if it has the source, the target and the target's parents.
         counted = np.outer(left.rows, dataset.observed[slab].repeat(2)).astype(np.float32)
-        gains = (lines @ bends.T) ** 2 / counted
+        gains = product(lines, bends.T) ** 2 / counted
         targets, which = np.nonzero(gains > least)
         if not len(targets):
             continue

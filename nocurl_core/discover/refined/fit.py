@@ -23,7 +23,7 @@ from nocurl_core.numerics.clock import Clock, ShouldStop
 from nocurl_core.spec.params import Params
 
 # How many perturbations a node must fail in a row before a search ends.
-PILOT_PERSISTENCE, PERSISTENCE, RESAMPLE_PERSISTENCE = 1, 3, 1
+PILOT_PERSISTENCE, PERSISTENCE, RESAMPLE_PERSISTENCE = 1, 2, 1
 # In z² a row. With many rows, a search would rearrange the graph to absorb a slight misfit.
 _LEAST_GAIN = 0.003
 

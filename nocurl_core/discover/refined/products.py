@@ -11,6 +11,7 @@ from nocurl_core.data.profile import standard_scores
 from nocurl_core.discover.descent.problem import FORBIDDEN
 from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
+from nocurl_core.numerics import threads
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
 
@@ -91,13 +92,13 @@ def _by_spread(left: Residuals, z: Singles, node_of: Ints) -> Ints:
     sizes, trios = standard_scores(np.abs(z)).T, [np.zeros((3, 0), np.int64)]
     # In slabs, so that thousands of nodes need no matrix of all pairs.
     for slab in np.array_split(np.arange(len(left.lines)), len(left.lines) // 256 + 1):
-        follows = standard_scores(np.abs(left.lines[slab])) @ sizes
+        follows = threads.product(standard_scores(np.abs(left.lines[slab])), sizes)
         follows[node_of == slab[:, None]] = 0
         at, a = np.nonzero(follows > _SUSPICIOUS * z.shape[1] ** 0.5)
         ranked = np.lexsort((-follows[at, a], at))
         ranked = ranked[np.arange(len(at)) - np.searchsorted(at, at) < _MOST_SUSPECTS]
         child, a = slab[at[ranked]], a[ranked]
-        partners = np.abs((left.lines[child] * z[a]) @ z.T)
+        partners = np.abs(threads.product(left.lines[child] * z[a], z.T))
         partners[(node_of == child[:, None]) | (node_of == node_of[a, None])] = 0
         trios.append(np.stack([child, a, partners.argmax(axis=1)]))
     return np.hstack(trios)
