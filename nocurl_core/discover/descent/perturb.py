@@ -7,6 +7,7 @@ from nocurl_core.discover.descent.walk import STEP, Walk, change, enqueue, node_
 from nocurl_core.numerics.jit import as_int, inline_kernel
 
 # One perturbation in so many moves a node far away; one in so many reverses a run of edges.
+# Without the first, graphs with hubs or curves stick more often; without the second, dense ones.
 _EXILES, _RUNS = 12, 4
 # An exiled node goes this many times as far uphill as a sweep would.
 _EXILE_PATIENCE = 4
