@@ -35,6 +35,11 @@ class _Evidence(NamedTuple):
     chance: float
     rows: float
 
+    @property
+    def margin(self) -> float:
+        """How far off the strength may be, in either direction."""
+        return _ONE_SIDED_95 / sqrt(self.rows)
+
 
 def check_graph(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> Check:
     """`rule` requires the given edges."""
@@ -43,10 +48,11 @@ def check_graph(dataset: Dataset, rule: Rule, params: Params, clock: Clock) -> C
     edges = sorted(_evidence(dataset, rule, mended), key=lambda edge: -edge.strength)
     d = np.count_nonzero(~dataset.is_unused)
     bar = _FALSE_ALARM / max(d * (d - 1) / 2, 1)
-    missing = [e.ends for e in edges if not e.is_given and e.chance < bar and e.strength > _TRIVIAL]
+    added = (edge for edge in edges if not edge.is_given and edge.chance < bar)
+    missing = [edge.ends for edge in added if edge.strength - edge.margin > _TRIVIAL]
     needless = [edge for edge in reversed(edges) if edge.is_given and edge.chance > _FALSE_ALARM]
     # Few rows show no sign of many a true edge, which is no disagreement.
-    is_refuted = any(e.strength + _ONE_SIDED_95 / sqrt(e.rows) < _TRIVIAL for e in needless)
+    is_refuted = any(edge.strength + edge.margin < _TRIVIAL for edge in needless)
     unsupported = [edge.ends for edge in needless]
     consistent = is_complete and not missing and not is_refuted
     return Check(

@@ -166,6 +166,12 @@ def test_where_rare_levels_abound_one_more_is_no_news():
     assert result.explain(table(200, ["f"] * 30)).changed == ["region"]
 
 
+def test_an_amount_near_its_floor_is_the_likeliest_root_of_a_row():
+    usual = rows(2000, seed=0).with_columns(pl.col("other").exp())
+    result = learn_dag(usual, scales={"other": "linear"})
+    assert result.explain(rows(1).with_columns(other=0.001)).causes[0].column == "other"
+
+
 def test_a_level_that_became_common(learned):
     found = learned.explain(rows(50).with_columns(region=pl.lit("west")))
     assert (found.changed, "'west' more often" in found.statement) == (["region"], True)

@@ -20,6 +20,8 @@ from nocurl_core.spec.result import ResultData
 
 # What a score is worth to a target that no path leads to. The graph may lack an edge.
 _UNRELATED = 0.5
+# What it is worth if it takes no account of the column's causes.
+_ON_ITS_OWN = 0.8
 # Reversing an edge mixes two residuals, and two below this score make none above 1.
 _SUSPECT = 0.7
 
@@ -83,7 +85,9 @@ def _readings(batch: Batch, doubts: Doubts, hidden: dict[int, float]) -> dict[in
 
 def _rank(batch: Batch, node: int, verdict: Verdict, related: set[int]) -> tuple[bool, float]:
     """If the graph is wrong, a column that followed far is the next likeliest root."""
-    score = verdict.reading.score if verdict.has_changed else verdict.suspicion
+    score = verdict.reading.score
+    if not verdict.has_changed:
+        score = max(verdict.suspicion, batch.rarity(node) * _ON_ITS_OWN)
     # A constant has no edges, whatever it may cause.
     is_related = node in related or batch.columns[node].is_unused
     return not verdict.has_changed, -score * (1 if is_related else _UNRELATED)

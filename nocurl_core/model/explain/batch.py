@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from nocurl_core.data.context.new_rows import read_nodes
 from nocurl_core.data.scales import to_scale
@@ -144,6 +145,20 @@ class Batch:
         """Whether the column itself is beyond chance, whatever the reason."""
         noise = self.noise(node)
         return bool(self.moves[node] > noise.bar(self.rows) * noise.error(self.rows))
+
+    def rarity(self, node: int) -> float:
+        """A score of up to 1 for how seldom the column was as low or as high as in a single row.
+
+        Skewed columns end abruptly on one side, where no distance from the mean is ever large.
+        """
+        profile, x, column = self.equations.profile, self.values[node, 0], self.columns[node]
+        if self.rows > 1 or np.isnan(x) or column.levels or column.is_unused or self.usual[node, 0]:
+            return 0.0
+        quantiles, levels = profile.quantiles[node], profile.levels
+        # Ties count in the value's favour.
+        below, above = np.interp(x, quantiles, levels), np.interp(-x, -quantiles[::-1], levels)
+        share = max(min(below, above), 1 / (self._learned_rows[node] + 1))
+        return min(float(ndtri(share) / ndtri(self._chance / 2)), 1.0)
 
     def seen_once(self, node: int) -> float:
         """The share of the rows that were learned from whose level no other row had."""

@@ -10,6 +10,7 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nocurl_core.model.explain.batch import Batch
 from nocurl_core.model.explain.evidence import Finding, Noise, judge, judge_level
@@ -115,7 +116,8 @@ class Reader:
         batch, S = self._batch, self._correlation
         causes = self._measured(causes) - {node} if S is not None else set()
         own, given = batch.own([node]), batch.own(sorted(causes))
-        slopes, variance = np.zeros((len(own), 0)), 1.0
+        slopes: NDArray[np.floating] = np.zeros((len(own), 0))
+        variance = 1.0
         if S is not None and causes:
             shared = S[np.ix_(given, own)]
             slopes = np.linalg.lstsq(S[np.ix_(given, given)], shared, rcond=1e-6)[0].T
