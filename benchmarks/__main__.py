@@ -13,7 +13,7 @@ from benchmarks.service_servers import NotInstalledError
 from benchmarks.trials import Setup
 from nocurl_core.learn import warm_up
 
-# Each is a generator of tables, targets and text, and has a section of the page.
+# Each is a generator of tables, targets and text.
 SUITES = {
     "standard": "linear:standard",
     "wide": "linear:wide",

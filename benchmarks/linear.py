@@ -8,7 +8,6 @@ from statistics import fmean, geometric_mean
 
 from benchmarks import datasets
 from benchmarks.methods import boss, flop, ges, nocurl, nocurl_on_one_thread, pc
-from benchmarks.plot import time_against_errors
 from benchmarks.report import Table, Target
 from benchmarks.trials import (
     Problem,
@@ -39,7 +38,6 @@ def standard(setup):
         label, problems = datasets.linear(setup.seeds(), *case)
         trials_of[label] = try_methods(setup, label, methods, problems)
     yield from comparison("The standard problems", trials_of)
-    yield time_against_errors(trials_of, keep=not setup.quick)
 
     everywhere, alone, peer, unrestarted, *_ = zip(*trials_of.values(), strict=True)
 

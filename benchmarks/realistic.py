@@ -133,10 +133,9 @@ def public(setup):
         )
         scores.append(fmean(trial.f1 for trial in trials))
         cells = [f"{trial.errors:.0f} / {trial.f1:.2f}" for trial in trials]
-        seconds = duration(sum(trial.seconds for trial in trials))
-        rows.append([label, *cells, f"{rates[-1]:.2f} / {scores[-1]:.2f}", seconds])
-    rows.append(["no edges at all", *(f"{count} / 0" for count in edges), "1 / 0", ""])
-    header = ["method", *names, "mean errors per true edge / F1", "total time"]
+        rows.append([label, *cells, f"{rates[-1]:.2f} / {scores[-1]:.2f}"])
+    rows.append(["no edges at all", *(f"{count} / 0" for count in edges), "1 / 0"])
+    header = ["method", *names, "mean errors per true edge / F1"]
     yield Table("Public data, as errors / F1 of the joined pairs:", header, rows)
 
     rate, rival = min(zip(rates[3:], labels[3:], strict=True))

@@ -10,7 +10,6 @@ import psutil
 from threadpoolctl import threadpool_info
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
-_TARGET_HEADER = ["suite", "target", "measured", "met"]
 
 
 class Table(NamedTuple):
@@ -49,21 +48,21 @@ def machine():
 
 
 def publish(suite, items, order, page=PAGE):
-    """Replace one suite's section of the page, and its rows in the table of targets."""
+    """Put a suite's first table in its section, if the page has one, and list its missed targets."""
     text = page.read_text(encoding="utf-8")
-    body = [str(item) for item in items if not isinstance(item, Target)]
-    text = replace_section(text, suite, "\n\n".join([*body, f"Measured on: {machine()}."]))
+    if f"<!-- {suite} -->" in text:
+        text = replace_section(text, suite, next(str(t) for t in items if isinstance(t, Table)))
     lines = text.splitlines()
-    listed = lines[lines.index("<!-- targets -->") : lines.index("<!-- /targets -->")]
-    fresh = [
-        _line([suite, item.goal, item.measured, "yes" if item.met else "**no**"])
-        for item in items
-        if isinstance(item, Target)
-    ]
+    listed = lines[lines.index("<!-- missed -->") : lines.index("<!-- /missed -->")]
+    targets = [item for item in items if isinstance(item, Target)]
+    fresh = [_line([suite, each.goal, each.measured]) for each in targets if not each.met]
     rows = []
     for name in order:
         rows += fresh if name == suite else [row for row in listed if row.startswith(f"| {name} |")]
-    page.write_text(replace_section(text, "targets", _grid(_TARGET_HEADER, rows)), encoding="utf-8")
+    text = replace_section(text, "missed", _grid(["suite", "target", "measured"], rows))
+    page.write_text(
+        replace_section(text, "machine", f"Measured on: {machine()}."), encoding="utf-8"
+    )
 
 
 def replace_section(text, name, body):

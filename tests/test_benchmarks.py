@@ -1,5 +1,6 @@
 """The harness counts fairly, and rewrites only its own part of the page."""
 
+import re
 import time
 
 import numpy as np
@@ -30,15 +31,18 @@ def constant(name, graph, **options):
     return Method(name, lambda *_: graph, **options)
 
 
-def test_every_suite_has_a_section_and_leaves_the_others_alone(tmp_path):
+def test_a_suite_rewrites_its_own_table_and_misses_alone(tmp_path):
     page = tmp_path / "page.md"
     page.write_bytes(PAGE.read_bytes())
+    sections = set(re.findall(r"<!-- (\S+) -->", page.read_text(encoding="utf-8")))
+    assert {name.lstrip("/") for name in sections} <= {*SUITES, "missed", "machine"}
     for suite in SUITES:
-        publish(suite, [Table("Old:", ["a"], [[suite]]), Target("goal", "old", True)], SUITES, page)
+        publish(suite, [Table("Old:", ["a"], [[suite]]), Target("a", "old", False)], SUITES, page)
     before = page.read_text(encoding="utf-8")
-    publish("wide", [Table("New:", ["a"], [["wide"]]), Target("goal", "new", False)], SUITES, page)
+    tables = [Table("New:", ["a"], [["standard"]]), Table("Second:", ["b"], [[1]])]
+    publish("standard", [*tables, Target("a", "new", False), Target("b", "", True)], SUITES, page)
     lines = zip(before.splitlines(), page.read_text(encoding="utf-8").splitlines(), strict=True)
-    assert [new for old, new in lines if new != old] == ["| wide | goal | new | **no** |", "New:"]
+    assert {new for old, new in lines if new != old} == {"| standard | a | new |", "New:"}
 
 
 def test_quick_runs_keep_off_the_final_seeds():

@@ -27,6 +27,10 @@ class Derived(NamedTuple):
     may_cause: Rule
     is_sure: bool
 
+    @property
+    def is_copy(self) -> bool:
+        return len(self.inputs) == 1
+
 
 def with_formulas(
     rule: Rule, graph: Graph, derived: Sequence[Derived], owners: Ints

@@ -79,10 +79,11 @@ def refine(dataset: Dataset, rule: Rule, made: Made, params: Params, clock: Cloc
 
 def ready(scoring: Scoring, graph: Graph, made: Made) -> tuple[Scoring, Graph]:
     """The scoring and the start of a main descent, which the formulas join."""
+    formulas = [each for each in made.formulas if not each.is_copy]
     rule, start = with_formulas(
-        scoring.rule, scoring.audible(graph), made.formulas, scoring.basis.owners
+        scoring.rule, scoring.audible(graph), formulas, scoring.basis.owners
     )
-    return scoring._replace(rule=rule, formulas=frozenset(f.node for f in made.formulas)), start
+    return scoring._replace(rule=rule, formulas=frozenset(each.node for each in formulas)), start
 
 
 def conclude(
@@ -103,7 +104,10 @@ def conclude(
         found = orient(scoring, moments, graph, weights)
     else:
         found = by_structure(scoring, moments, graph)
-    graph, undecided = without_inner_edges(found.graph, found.open | made.unsure, made.sets, owners)
+    # A copy causes nothing, so it need not have burdened the search.
+    copies = [each for each in made.formulas if each.is_copy]
+    graph = with_formulas(scoring.rule, found.graph, copies, owners)[1] if copies else found.graph
+    graph, undecided = without_inner_edges(graph, found.open | made.unsure, made.sets, owners)
     return found._replace(graph=graph, open=undecided)
 
 
