@@ -226,6 +226,16 @@ def test_a_wide_search_ends_where_no_change_of_one_term_helps(seed):
         assert plain_score(problem, node, terms) < min(changed, default=np.inf)
 
 
+@pytest.mark.parametrize("bad", [-1.0, -1e200, np.nan, np.inf])
+def test_a_search_ends_on_a_matrix_that_is_no_covariance(bad):
+    problem = linear(12, 0, degree=5)
+    problem.S[0, 3, 3] = problem.variance[0, 3] = problem.S[0, 5, 7] = problem.S[0, 7, 5] = bad
+    graph, _, converged = searched(problem, 2)
+    place = np.argsort(graph.order)
+    assert converged
+    assert (place[graph.terms] < place[graph.children]).all()
+
+
 def test_a_search_that_outgrows_its_memory_keeps_a_true_score(monkeypatch):
     monkeypatch.setattr(search_module, "_MOST_FAMILIES", 256)
     problem = linear(30, 0, degree=6)

@@ -194,9 +194,9 @@ def settle(families: Families, node: int, family: int) -> int:
         following = as_int(families.slots[_slot(families, key)])
         if not following:
             following = _add_changed(families, node, family, term)
-        # Rounding can promise a gain that is not there.
+        # Rounding can promise a gain that is not there. NaN is no gain either.
         change = families.score[following] - families.score[family]
-        if not forced and change + families.credit[following] - families.credit[family] >= 0:
+        if not (forced or change + families.credit[following] - families.credit[family] < 0):
             break
         family, forced = following, 0
     return family
