@@ -154,3 +154,8 @@ def test_an_effect_that_lasts_is_told_from_a_disturbance_that_does():
     assert edge(result, "x", "brief").weight == pytest.approx(slope, abs=error / 2)
     low, high = edge(result, "x", "brief").weight_interval
     assert high - low == pytest.approx(4 * error, rel=0.4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_lasting_effects_are_not_taken_for_slow_disturbances(seed):
+    assert not note(learn_dag(dependent.lagged(seed)[0].frame, lags=3), "slow_disturbances")

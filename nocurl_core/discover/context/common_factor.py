@@ -13,8 +13,8 @@ from nocurl_core.data.basis import Basis
 from nocurl_core.data.dataset import Moments
 from nocurl_core.numerics.arrays import Floats
 
-# The χ² by which the common factor must beat lags without slopes.
-DECISIVE = 6.0
+# The χ² by which the common factor must beat lags without slopes: about what an edge must gain.
+DECISIVE = 15.0
 # The share of the noise by which it may miss, as no real disturbance fades quite evenly.
 _MISFIT = 0.005
 _RIDGE = 1e-9
@@ -24,18 +24,20 @@ class Family(NamedTuple):
     """lead: the χ² by which the common factor beats parents whose lags have no slope.
 
     cost: the χ² that the better of the two leaves. foreseen: gives the slopes of ρ·e[t-1].
+    gains: about the χ² of each feature's lags in the equation, beyond chance.
     """
 
     lead: float
     cost: float
     foreseen: Callable[[], Floats]
+    gains: Floats
 
 
 class CommonFactors:
     """Regressions of a node on its parents of the same time and on all of the past."""
 
     def __init__(self, basis: Basis, moments: Moments, d: int) -> None:
-        self._basis, self._rows, self._width = basis, moments.rows[0], int(basis.start[d])
+        self.basis, self._rows, self._width = basis, moments.rows[0], int(basis.start[d])
         size, width = basis.size, self._width
         S, self._deviation = moments.S[0, :size, :size], moments.deviation[:size]
         self._S = S
@@ -47,9 +49,9 @@ class CommonFactors:
         )
 
     def family(self, node: int, parents: list[int]) -> Family:
-        basis, width, S = self._basis, self._width, self.beside_past
+        basis, width, S = self.basis, self._width, self.beside_past
         if len(basis.columns_of(node)) > 1:
-            return Family(-np.inf, 0.0, lambda: np.zeros(basis.size))
+            return Family(-np.inf, 0.0, lambda: np.zeros(basis.size), np.zeros(width))
         now = np.concatenate([basis.columns_of(each) for each in (node, *parents)])
         y, x = now[0], now[1:]
         inverse = np.linalg.inv(S[np.ix_(x, x)])
@@ -58,7 +60,9 @@ class CommonFactors:
         # The slopes of each lag's y and x, and their covariance together with β.
         lagged = np.arange(0, basis.size - width, width)[:, None] + now
         used, size = lagged.ravel(), lagged.size
-        slopes = (self._on_past[:, y] - self._on_past[:, x] @ beta)[lagged]
+        on_past = self._on_past[:, y] - self._on_past[:, x] @ beta
+        slopes, squares = on_past[lagged], on_past**2 / self._precision.diagonal() / variance
+        gains = np.maximum((squares - 1).reshape(-1, width).sum(axis=0), 0)
         shift = np.vstack([-self._on_past[np.ix_(used, x)], np.eye(len(x))])
         spread = shift @ inverse @ shift.T
         spread[:size, :size] += self._precision[np.ix_(used, used)]
@@ -69,7 +73,7 @@ class CommonFactors:
         common = _miss(slopes, slopes[:, 0], beta, ratio, spread)
         none = _miss(slopes, 0 * slopes[:, 0], 0 * beta, ratio, spread)
         count = ratio.size
-        chance = count + 4 * (2 * count) ** 0.5 + DECISIVE + _MISFIT * self._rows
+        chance = count + 4 * (2 * count) ** 0.5 + DECISIVE / 2 + _MISFIT * self._rows
 
         def foreseen() -> Floats:
             disturbances = np.zeros((len(lagged) + 1, basis.size))
@@ -82,15 +86,15 @@ class CommonFactors:
             return np.asarray(rho @ disturbances[1:])
 
         lead = none - common if parents and common < chance else -np.inf
-        return Family(lead, max(min(common, none) - count, 0), foreseen)
+        return Family(lead, max(min(common + DECISIVE, none) - count, 0), foreseen, gains)
 
     def has_only_its_own_past(self, node: int, penalty: float) -> bool:
         """Whether it is a number that its lags foretell, and no other's gains twice `penalty`."""
-        y = self._basis.start[node]
+        y = self.basis.start[node]
         errors = self._precision.diagonal() * self.beside_past[y, y] / self._rows
         gains = self._on_past[:, y] ** 2 / errors
         is_own = np.arange(len(gains)) % self._width == y
-        is_number = len(self._basis.columns_of(node)) == 1
+        is_number = len(self.basis.columns_of(node)) == 1
         return bool(is_number and gains[is_own].max() > penalty > gains[~is_own].max() / 2)
 
 

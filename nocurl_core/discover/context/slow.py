@@ -71,8 +71,18 @@ def _slow_nodes(
     def families(graph: Graph) -> list[Family]:
         return [family(node, frozenset(graph.terms_of(node).tolist())) for node in range(d)]
 
-    graph = pilot.best_in_class(graph, rule, lambda g: round(sum(f.cost for f in families(g)), 3))
+    def backward(graph: Graph) -> Floats:
+        """An edge that points the wrong way also needs the child's past in the parent."""
+        found = families(graph)
+        edges = zip(graph.terms.tolist(), graph.children.tolist(), strict=True)
+        return np.array([found[a].gains[test.basis.own(b)].sum() for a, b in edges])
+
+    def cost(graph: Graph) -> float:
+        return round(float(backward(graph).sum() + sum(each.cost for each in families(graph))), 3)
+
+    graph = pilot.best_in_class(graph, rule, cost)
     leads = np.array([each.lead for each in families(graph)])
+    leads[graph.children[backward(graph) > 2 * penalty]] = -np.inf
     # Where most disturbances are slow, so are those that the data leave in doubt.
     is_usual = 2 * np.count_nonzero(leads > DECISIVE) > len(np.unique(graph.children))
     slow = np.flatnonzero(leads > (-DECISIVE if is_usual else DECISIVE)).tolist()
