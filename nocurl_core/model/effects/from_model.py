@@ -122,6 +122,8 @@ class ModelEstimator:
         )
         is_held[held] = True
         is_used[: equations.basis.start[len(is_held)]] = True
+        # A curve too weak to be drawn still bends the effect, so the gentlest are always fitted.
+        is_used[equations.basis.columns_of(source)[:3]] = True
         for node in (source, *inner):
             is_used[equations.mechanism(node).terms] = True
         is_theirs = is_held[features.owner] & is_held[features.partner]

@@ -17,8 +17,8 @@ from nocurl_core.numerics.arrays import Bools, Floats, Ints
 
 # The squared t at which a term enters. Once a line is curved, its further curves enter by AIC.
 _ENTRY, _FURTHER_ENTRY = 7.0, 2.0
-# A needless curve of a covariate is harmless, but one of the source makes the effect much noisier.
-_ENTRY_OF_SOURCE = 12.0
+# The source's gentlest curves enter sooner, as they bias the effect. Its others add much noise.
+_GENTLE, _ENTRY_OF_GENTLE, _ENTRY_OF_QUICK = 2, 5.0, 12.0
 # Products of two covariates are tried among so many of the strongest.
 _MOST_FACTORS = 6
 _MOST_PRODUCTS = 400
@@ -94,7 +94,8 @@ def _double_selection(design: Floats, y: Floats, count: int, lines: Ints, curves
     gram, size = lined @ lined.T, len(design)
     room = max(int(TERMS_PER_ROW * rows) - plain, 0)
     groups = np.where(np.arange(len(lines)) < curves, lines, -1 - np.arange(len(lines)))
-    entry = np.where((groups >= 0) & (groups < count), _ENTRY_OF_SOURCE, _ENTRY)
+    entry = np.where((groups >= 0) & (groups < count), _ENTRY_OF_QUICK, _ENTRY)
+    entry[np.flatnonzero(groups == 0)[:_GENTLE]] = _ENTRY_OF_GENTLE
     candidates, is_taken = plain + np.arange(len(lines)), np.zeros(len(lines), bool)
     for given, responses, is_offered in (
         (np.arange(plain), np.arange(size, len(gram)), lines >= 0),
