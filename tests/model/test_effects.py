@@ -213,8 +213,32 @@ def test_a_widespread_hidden_cause_is_allowed_for_and_named():
     table["v1"] = table["v1"] + 0.8 * table["v0"]
     result = learn_dag(table, knowledge={"tiers": [["v0"], ["v1"]]})
     effect = result.effect("v0", "v1", data=table)
-    assert effect.hidden_causes == ["hidden 1"] and effect.effect == pytest.approx(0.8, abs=0.05)
-    assert "rows were not used" in str(effect)
+    assert effect.hidden_causes == ["hidden 1"] and holds(effect, 0.8)
+    assert effect.interval[1] - effect.interval[0] < 0.25
+
+
+@both_ways
+def test_confounders_that_look_like_one_hidden_cause_are_still_adjusted_for(with_rows):
+    held = 0
+    for seed in range(10):
+        common, luck, noise, *own = noises(23, seed, rows=1500)
+        x = common + np.array(own)
+        treated = x.mean(axis=0) + 1.7 * luck > 0
+        table = {f"x{at}": line for at, line in enumerate(x)} | {"treatment": treated}
+        table["outcome"] = 0.3 * treated + np.linspace(0, 0.15, 20) @ x + noise
+        result = learn_dag(table, knowledge=TIERS)
+        held += holds(result.effect("treatment", "outcome", data=table if with_rows else None), 0.3)
+    assert held >= 8
+
+
+@both_ways
+def test_blanks_in_a_confounder_let_no_confounding_through(with_rows):
+    age, luck, noise, blank = noises(4)
+    treated = age + luck > 0
+    table = {"age": np.where(blank > 0.7, np.nan, age), "treated": treated}
+    table["y"] = treated + 2 * age + noise
+    effect = in_order(table).effect("treated", "y", data=table if with_rows else None)
+    assert effect.effect == pytest.approx(1, abs=0.15)
 
 
 def test_the_hidden_cause_of_a_pair_is_said_to_block_the_answer():

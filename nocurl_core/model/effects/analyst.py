@@ -28,6 +28,7 @@ from nocurl_core.spec.result import ResultData
 
 # What a result allows for, but cannot take out of other rows.
 _NOT_IN_BASELINE = {"unit_patterns", "shared_shocks", "slow_disturbances"}
+_ALL_BUT_MEASURED = 0.8
 
 
 class _Pair(NamedTuple):
@@ -49,9 +50,11 @@ class Analyst:
         self._equations = equations = Equations(result) if result.model else None
         simulation = Simulation(equations, result.rows_used) if equations else None
         self._by_edges = EdgeEstimator(result, self._graph, equations, simulation)
-        self._by_model = None
-        if equations and simulation and equations.model.moments:
-            self._by_model = ModelEstimator(equations, equations.model.moments, simulation)
+        self._by_model = self._given_hidden = None
+        if equations and simulation and (moments := equations.model.moments):
+            self._by_model = ModelEstimator(equations, moments, simulation, given_hidden=False)
+            if result.hidden:
+                self._given_hidden = ModelEstimator(equations, moments, simulation, True)
 
     def effect(
         self,
@@ -135,18 +138,15 @@ class Analyst:
         if is_idle or (is_unjoined and self._adjuster.is_ruled_out(pair.source, pair.target)):
             return Answer(asked, contrast, "known", [([], None)])
 
-        def estimated(way: Adjustment) -> Estimate | None:
-            if table and self._equations:
-                return estimate_from_rows(self._equations, table, asked, way)
-            by_model = self._by_model
-            return by_model.estimate(asked, way, _is_blocked(hidden)) if by_model else None
-
         if (table or self._by_model) and self._is_adjustable(pair.source):
             doubts: Container[str] = ()
             if pair.open_start is not None:
                 doubts = self._graph.possible_causes(pair.target, around=pair.source)
             ways = self._adjuster.ways(pair.source, pair.target, doubts)
-            found = [(way, None if way.is_zero else estimated(way)) for way in ways]
+            found = [
+                (way, None if way.is_zero else self._adjusted(asked, way, table, hidden))
+                for way in ways
+            ]
             # A way that leaves the source no freedom of its own gives no answer.
             found = [(way, estimate) for way, estimate in found if estimate or way.is_zero]
             if any(estimate for _, estimate in found):
@@ -154,6 +154,28 @@ class Analyst:
                 return Answer(asked, contrast, method, [(way.directions, e) for way, e in found])
         estimate = self._by_edges.estimate(asked, pair.flow)
         return Answer(asked, contrast, "edges", [([], estimate)])
+
+    def _adjusted(
+        self, asked: Comparison, way: Adjustment, table: NewRows | None, hidden: list[HiddenCause]
+    ) -> Estimate | None:
+        """The source's parents block every back door, unless one of them is hidden."""
+        by_model = self._by_model if hidden or not table else None
+        plain = by_model.estimate(asked, way) if by_model else None
+        best = plain
+        if table and self._equations:
+            best = estimate_from_rows(self._equations, table, asked, way)
+        if not (hidden and self._given_hidden):
+            return best
+        given = self._given_hidden.estimate(asked, way, _is_blocked(hidden))
+        if not (plain and best and given) or _is_blocked(hidden):
+            return given
+        # Columns that all but measure a cause may be the true confounders themselves. The data
+        # can hardly tell, so the two answers are averaged, and their gap widens the interval.
+        causes = [self._result.hidden.index(cause) for cause in hidden]
+        is_measured = self._given_hidden.explained(causes, given.adjusted_for) > _ALL_BUT_MEASURED
+        shift = (given.change - plain.change) / (2 if is_measured else 1)
+        error = np.hypot(np.maximum(best.error, given.error), shift * is_measured)
+        return best._replace(change=best.change + shift, error=error)
 
     @cached_property
     def _traits(self) -> set[str]:
@@ -174,7 +196,7 @@ class Analyst:
         self, pair: _Pair, table: NewRows, hidden: list[HiddenCause]
     ) -> str | None:
         context, source = self._result.context, self._result.columns[self._index[pair.source]]
-        if hidden:
+        if _is_blocked(hidden) or (hidden and not self._given_hidden):
             return "they do not hold the hidden cause"
         if self._result.params.get("interventions"):
             return "the result already sets apart the rows of each experiment"

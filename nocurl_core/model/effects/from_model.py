@@ -30,16 +30,19 @@ from nocurl_core.spec.model import MomentData
 class ModelEstimator:
     """Outcomes are measured in their columns' standard deviations throughout."""
 
-    def __init__(self, equations: Equations, moments: MomentData, simulation: Simulation) -> None:
+    def __init__(
+        self, equations: Equations, moments: MomentData, simulation: Simulation, given_hidden: bool
+    ) -> None:
         self._equations, self._simulation, self._features = (
             equations,
             simulation,
             equations.features,
         )
         hidden = Posterior(moments.hidden_weights.unpacked(), moments.hidden_spread.unpacked())
-        measured = symmetric(moments.covariance)
-        self._S = hidden.removed_from(measured[None])[0]
-        self._covariances = [self._S, measured] if len(hidden.weights) else [measured]
+        self._S = self._measured = symmetric(moments.covariance)
+        self._causes = hidden.weights @ self._S[: hidden.weights.shape[1]]
+        if given_hidden:
+            self._S = hidden.removed_from(self._S[None])[0]
         self._rows, self._inflation = moments.rows.unpacked(), symmetric(moments.inflation)
         self._clusters = moments.clusters or np.inf
         ends = np.cumsum([equations.basis.size, *(len(self._own(node)) for node in moments.nodes)])
@@ -80,9 +83,10 @@ class ModelEstimator:
 
         slopes = solve_gram(gram, S[terms] @ left.T)
         freedom = max(rows - len(terms) - 1, 1)
+        covariances = [S] if S is self._measured else [S, self._measured]
         # Hidden causes are only guessed, so they cannot make the answer surer than it is without.
         variance = max(
-            (_sampling_variance(each, left, terms, contrast) for each in self._covariances),
+            (_sampling_variance(each, left, terms, contrast) for each in covariances),
             key=np.trace,
         )
         variance = variance * inflation / freedom + uneven
@@ -93,6 +97,14 @@ class ModelEstimator:
         return self._simulation.in_units(
             target, change + contrast @ slopes, variance, min(freedom, self._clusters - 1), held
         )
+
+    def explained(self, causes: list[int], held: list[int]) -> float:
+        """The least share of a hidden cause's variance that the held nodes give away."""
+        lines = np.flatnonzero(np.isin(self._features.owner, held))
+        lines = lines[lines < self._equations.basis.start[len(self._equations.columns)]]
+        across = self._causes[np.ix_(causes, lines)]
+        solved = solve_gram(self._measured[np.ix_(lines, lines)], across.T)
+        return float((across * solved.T).sum(axis=1).min())
 
     def _own(self, node: int) -> Ints:
         return self._features.own(node)

@@ -25,7 +25,7 @@ from nocurl_core.model.mechanisms import is_discrete, outcomes, softmax
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.spec.notes import listing
 
-_FEWEST_ROWS = 10
+_FEWEST_ROWS, _LEAST_KEPT = 10, 0.1
 # Terms and chances are fitted to about so many rows; the estimate itself uses all.
 _ROWS_FOR_CHOICES = 20_000
 # A row has a fair chance of a level if it has this share of the average row's.
@@ -43,7 +43,7 @@ def estimate_from_rows(
     source, target = asked.source, asked.target
     is_absent = np.isnan(np.fmax.reduce(table.values, axis=1))
     _refuse_absent(equations, [n for n in (source, target, *way.parents) if is_absent[n]])
-    rows = np.flatnonzero(~np.isnan(table.values[[source, target]]).any(axis=0))
+    rows = _usable_rows(table, asked, way)
     x = table.values[source, rows]
     _refuse_few(equations, asked, x)
     unit = equations.profile.deviation[target]
@@ -85,6 +85,14 @@ def estimate_from_rows(
     clusters = None if table.clusters is None else table.clusters[rows]
     error, freedom = _error(spread @ influence, weights, clusters)
     return Estimate(unit * spread @ (y @ weights), unit * error, freedom, held, overlap)
+
+
+def _usable_rows(table: NewRows, asked: Comparison, way: Adjustment) -> Ints:
+    """A stand-in for a blank confounder lets confounding through, so such rows go if they can."""
+    is_usable = ~np.isnan(table.values[[asked.source, asked.target]]).any(axis=0)
+    is_whole = is_usable & ~np.isnan(table.values[way.parents]).any(axis=0)
+    is_enough = is_whole.sum() >= max(_LEAST_KEPT * is_usable.sum(), _FEWEST_ROWS)
+    return np.flatnonzero(is_whole if is_enough else is_usable)
 
 
 def _refuse_absent(equations: Equations, nodes: list[int]) -> None:
