@@ -134,10 +134,12 @@ class ModelEstimator:
         )
         is_held[held] = True
         is_used[: equations.basis.start[len(is_held)]] = True
-        # A curve too weak to be drawn still bends the effect, so the gentlest are always fitted.
-        is_used[equations.basis.columns_of(source)[:3]] = True
-        for node in (source, *inner):
+        for node in inner:
             is_used[equations.mechanism(node).terms] = True
+        # The few splines that the search could afford would leave a bias, so a curve takes all.
+        splines = equations.basis.columns_of(source)[len(self._own(source)) :]
+        is_used[splines] = is_used[splines].any()
+        is_used[equations.mechanism(source).terms] = True
         is_theirs = is_held[features.owner] & is_held[features.partner]
         if is_theirs.sum() > TERMS_PER_ROW * rows:
             is_theirs &= is_used

@@ -15,10 +15,10 @@ from nocurl_core.data.basis import Splines, splines_of
 from nocurl_core.model.effects.estimate import TERMS_PER_ROW, solve_gram
 from nocurl_core.numerics.arrays import Bools, Floats, Ints
 
-# The squared t at which a term enters. Once a line is curved, its further curves enter by AIC.
+# The squared t at which a term enters. Once a covariate is curved, its further curves enter by AIC.
 _ENTRY, _FURTHER_ENTRY = 7.0, 2.0
 # The source's gentlest curves enter sooner, as they bias the effect. Its others add much noise.
-_GENTLE, _ENTRY_OF_GENTLE, _ENTRY_OF_QUICK = 2, 5.0, 12.0
+_GENTLE, _ENTRY_OF_GENTLE, _ENTRY_OF_QUICK = 4, 6.0, 12.0
 # Products of two covariates are tried among so many of the strongest.
 _MOST_FACTORS = 6
 _MOST_PRODUCTS = 400
@@ -75,6 +75,10 @@ def chosen_terms(
     is_taken = _double_selection(design, y, count, np.tile(np.array(numbers, np.int64), 2))
     suspects = {*curved, *compress(2 * numbers, is_taken), *(n for n in numbers if n < count)}
     curves = {line: splines for line in sorted(suspects) if (splines := splines_of(z[line]))}
+    if 0 in curves:
+        # A square and a cube follow a gentle bend with fewer terms, and so less noise, than waves.
+        grid, table = curves[0]
+        curves[0] = Splines(grid, np.vstack([grid**2, grid**3, table]))
 
     responses = np.concatenate([y, z[:count]])
     responses = responses - responses.mean(axis=1, keepdims=True)
@@ -107,6 +111,9 @@ def _double_selection(design: Floats, y: Floats, count: int, lines: Ints, curves
         floor, most = 1e-9 * gram.diagonal()[rest], room - int(is_taken.sum())
         taken = _forward(left, floor, entry[is_offered], groups[is_offered], rows - plain, most)
         is_taken[np.flatnonzero(is_offered)[taken]] = True
+    # Picking among the source's waves would leave a bias that the interval knows nothing of.
+    waves = np.flatnonzero(groups == 0)[_GENTLE:]
+    is_taken[waves] = is_taken[waves].any()
     return is_taken
 
 
@@ -127,5 +134,6 @@ def _forward(
             break
         taken.append(best)
         left = left - np.outer(left[best], left[best] / squares[best])
-        entry[groups == groups[best]] = _FURTHER_ENTRY
+        if groups[best]:
+            entry[groups == groups[best]] = _FURTHER_ENTRY
     return taken
