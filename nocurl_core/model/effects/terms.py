@@ -19,6 +19,7 @@ from nocurl_core.numerics.arrays import Bools, Floats, Ints
 _ENTRY, _FURTHER_ENTRY = 7.0, 2.0
 # The source's gentlest curves enter sooner, as they bias the effect. Its others add much noise.
 _GENTLE, _ENTRY_OF_GENTLE, _ENTRY_OF_QUICK = 4, 6.0, 12.0
+_POWERS = (2, 3)
 # Products of two covariates are tried among so many of the strongest.
 _MOST_FACTORS = 6
 _MOST_PRODUCTS = 400
@@ -78,7 +79,7 @@ def chosen_terms(
     if 0 in curves:
         # A square and a cube follow a gentle bend with fewer terms, and so less noise, than waves.
         grid, table = curves[0]
-        curves[0] = Splines(grid, np.vstack([grid**2, grid**3, table]))
+        curves[0] = Splines(grid, np.vstack([*(grid**power for power in _POWERS), table]))
 
     responses = np.concatenate([y, z[:count]])
     responses = responses - responses.mean(axis=1, keepdims=True)
@@ -112,7 +113,7 @@ def _double_selection(design: Floats, y: Floats, count: int, lines: Ints, curves
         taken = _forward(left, floor, entry[is_offered], groups[is_offered], rows - plain, most)
         is_taken[np.flatnonzero(is_offered)[taken]] = True
     # Picking among the source's waves would leave a bias that the interval knows nothing of.
-    waves = np.flatnonzero(groups == 0)[_GENTLE:]
+    waves = np.flatnonzero(groups == 0)[len(_POWERS) :]
     is_taken[waves] = is_taken[waves].any()
     return is_taken
 
