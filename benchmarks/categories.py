@@ -1,7 +1,7 @@
 """Tables whose columns are all categories."""
 
 from benchmarks import datasets
-from benchmarks.methods import boss, flop, nocurl
+from benchmarks.methods import boss, nocurl
 from benchmarks.report import Target
 from benchmarks.trials import Problem, comparison, try_methods
 from nocurl_core.simulate.categories import category_problem
@@ -10,6 +10,12 @@ _MECHANISMS = {"tables": "random tables", "any_cause": "noisy or", "additive": "
 _NETWORKS = ("alarm", "child", "insurance", "win95pts")
 # The sum, over those four, of the errors of the best peer on each.
 _BEST_PEERS = 59
+
+
+def _bdeu():
+    """It takes every column as a category, and refuses to be told so."""
+    peer = boss("BOSS, BDeu", "BDeu")
+    return peer._replace(learn=lambda problem, n: peer.learn(problem._replace(categories=()), n))
 
 
 def categories(setup):
@@ -27,8 +33,7 @@ def categories(setup):
         label: [each._replace(rows=each.rows.astype(float)) for each in problems]
         for label, problems in cases.items()
     }
-    methods = [nocurl(), nocurl('model="linear"', model="linear", hidden=0), flop(20).within(2, 4)]
-    methods.append(boss("BOSS, BDeu", "BDeu").within(2, 4))
+    methods = [nocurl(), nocurl('model="linear"', model="linear", hidden=0), _bdeu().within(3, 10)]
     trials_of = {label: try_methods(setup, label, methods, cases[label]) for label in cases}
     yield from comparison("Tables of categories", trials_of)
     if setup.data:
