@@ -118,7 +118,7 @@ def _learn(
     with one_blas_thread(), using_threads(threads), np.errstate(all="ignore"):
         with clock.phase(READ, until=0.2):
             table, arranged = prepare(data, params, limits, clock.on_read)
-            dataset = Dataset(arranged, clock.is_over)
+            dataset = Dataset(arranged, clock.is_over_after_report)
             rules = rules_for(dataset, params, table.left_out)
             dataset, on_slow = without_slow_noise(dataset, rules, params, lambda _: clock.is_over())
             dataset, rule = with_traits(dataset, rules, params, lambda _: clock.is_over())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
+from threading import get_ident
 from time import perf_counter
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Clock:
     def __init__(
         self, callback: ProgressCallback | None, time_limit: float | None, fit_share: float = 1.0
     ) -> None:
-        self._callback = callback
+        self._callback, self._thread = callback, get_ident()
         self._deadline = perf_counter() + (inf if time_limit is None else time_limit)
         self._fit_share = fit_share
         self._reached = 0.0
@@ -41,6 +42,12 @@ class Clock:
         """Ask only before work that will be left undone: a yes is reported to the user."""
         self.ran_out = self.ran_out or perf_counter() > self._deadline
         return self.ran_out
+
+    def is_over_after_report(self) -> bool:
+        """`is_over` for long work that knows no phase. The report lets a job be cancelled."""
+        if self._phase and get_ident() == self._thread:
+            self._phase[1](0.0)
+        return self.is_over()
 
     def on_read(self, fraction: float) -> None:
         """Takes the fraction done of a pass over the table. Phases after reading only show life."""
