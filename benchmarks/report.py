@@ -48,7 +48,7 @@ def machine():
 
 
 def publish(suite, items, order, page=PAGE):
-    """Put a suite's first table in its section, if the page has one, and list its missed targets."""
+    """Put a suite's first table in its section, if it has one, and list its missed targets."""
     text = page.read_text(encoding="utf-8")
     if f"<!-- {suite} -->" in text:
         text = replace_section(text, suite, next(str(t) for t in items if isinstance(t, Table)))
