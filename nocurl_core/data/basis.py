@@ -32,7 +32,8 @@ class Splines(NamedTuple):
     def at(self, x: Floats) -> Floats:
         """(functions, len(x)): straight between the grid's points, and level past its ends."""
         values = np.empty((len(self.table), len(x)))
-        _interpolate(*(np.array(each, float, order="C") for each in (*self, x)), values)
+        grid, table, x = (np.array(each, float, order="C") for each in (*self, x))
+        _interpolate(grid, table, x, values)
         return values
 
 

@@ -106,7 +106,7 @@ def bowls(seed: int, d: int = 20, n: int = 2000) -> Simulated:
         total = total / 2 + 0.7 * z_scores(np.abs(parents[:, ::2] + 0.5)).sum(axis=1)
         if rng.random() < 0.3:
             return (rng.random(n) < _chance(1.5 * total)).astype(float)
-        return total + 0.7 * rng.standard_normal(n)
+        return np.asarray(total + 0.7 * rng.standard_normal(n))
 
     return _grown(seed, d, n, mechanism)
 
@@ -139,7 +139,7 @@ def assorted(seed: int, d: int = 20, n: int = 2000, blank: float = 0.05) -> Simu
     return shuffled(rows, weights, rng)
 
 
-def _any_kind(total: Floats, rng: Generator) -> tuple[Floats, Floats]:
+def _any_kind(total: Floats, rng: Generator) -> tuple[NDArray[Any], Floats]:
     """A column as it is recorded, and as it acts."""
     n = len(total)
     latent = total + rng.standard_normal(n)

@@ -132,4 +132,4 @@ def _coincidence(dataset: Dataset, edge: float) -> Singles:
     # Gaussian columns reach a mean of 3 only when they are copies of each other.
     excess = _COINCIDENCE * np.maximum(squares @ squares.T / squares.shape[1] - 3, 0)
     # Where the bulk of the rows is related too, far values meet for a reason.
-    return np.where(in_bulk > 3 * edge, np.minimum(excess, edge), excess).astype(np.float32)
+    return np.asarray(np.where(in_bulk > 3 * edge, np.minimum(excess, edge), excess), np.float32)
