@@ -33,6 +33,9 @@ def cautiously(
 
 def _polished(scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop) -> Graph:
     """`graph` in its own order, with its muted terms and faint edges, and without its leaks."""
+    # Nodes with no parents go first, since a faint edge out of them needs nothing else held fixed.
+    has_parents = np.diff(graph.begin)[graph.order] > 0
+    graph = graph._replace(order=graph.order[np.argsort(has_parents, kind="stable")])
     charges, height = scoring.charges, np.argsort(graph.order)
     is_offered = (height[:, None] > height) & (charges.floor > charges.edge)
     if len(scoring.muted) or is_offered.any():
