@@ -63,7 +63,7 @@ _OFF = [
     ("discover.refined.products._VISIBLE", 0, "spread"),
     ("discover.refined.scoring._CHANCE", 0, "curves, 400 rows"),
     ("discover.refined.residuals._CHANCE", 0, "Gumbel noise, 300 rows"),
-    ("discover.refined.fit._LEAST_GAIN", 0, "ratings, 30,000 rows"),
+    ("discover.refined.penalties._MOST_LEAK", 0, "ratings, 30,000 rows"),
     ("discover.refined.leaks._LEAK", 0, "ratings"),
     ("discover.refined.leaks._CROSS_LEAK", 0, "ratings, 30,000 rows"),
     ("discover.refined.colliders._DOUBT", 0, "survey"),

@@ -90,6 +90,7 @@ def test_many_rows_cost_unrelated_columns_no_weak_edge():
     visits = rng.poisson(np.exp(1 + member + 0.03 * shown))
     result = learn_dag({"shown": shown, "member": member, "visits": visits})
     assert pairs(result) == joined(("shown", "visits"), ("member", "visits"))
+    assert not result.hidden
 
 
 def test_a_direct_cause_among_correlated_ones_is_no_leak(shared):

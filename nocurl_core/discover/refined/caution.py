@@ -32,17 +32,11 @@ def cautiously(
 
 
 def _polished(scoring: Scoring, moments: Moments, graph: Graph, should_stop: ShouldStop) -> Graph:
-    """`graph` in its own order, with its muted terms and faint edges, and without its leaks."""
-    # Nodes with no parents go first, since a faint edge out of them needs nothing else held fixed.
-    has_parents = np.diff(graph.begin)[graph.order] > 0
-    graph = graph._replace(order=graph.order[np.argsort(has_parents, kind="stable")])
-    charges, height = scoring.charges, np.argsort(graph.order)
-    is_offered = (height[:, None] > height) & (charges.floor > charges.edge)
-    if len(scoring.muted) or is_offered.any():
-        is_offered[graph.pairs(*scoring.basis.owners)[::-1]] = True
-        rule = np.where(is_offered, scoring.rule, np.uint8(FORBIDDEN))
-        heard = scoring._replace(
-            rule=rule, muted=scoring.muted[:0], charges=charges._replace(floor=0)
-        )
-        graph = descend(heard.problem(moments), graph, 0, [0], should_stop).graph
+    """`graph` with the muted terms on offer to its own edges, and without its leaks."""
+    if len(scoring.muted):
+        parents, children = graph.pairs(*scoring.basis.owners)
+        rule = np.full_like(scoring.rule, FORBIDDEN)
+        rule[children, parents] = scoring.rule[children, parents]
+        problem = scoring._replace(rule=rule, muted=scoring.muted[:0]).problem(moments)
+        graph = descend(problem, graph, 0, [0], should_stop).graph
     return without_leaks(scoring, moments, graph)

@@ -24,8 +24,6 @@ from nocurl_core.spec.params import Params
 
 # How many perturbations a node must fail in a row before a search ends.
 PILOT_PERSISTENCE, PERSISTENCE, RESAMPLE_PERSISTENCE = 1, 2, 1
-# In z² a row. With many rows, a search would rearrange the graph to absorb a slight misfit.
-_LEAST_GAIN = 0.003
 
 
 class Refined(NamedTuple):
@@ -60,9 +58,9 @@ def refine(dataset: Dataset, rule: Rule, made: Made, params: Params, clock: Cloc
         scoring, moments, graph, left = choose_terms(scoring, graph, model, pilot)
     with clock.phase("descend", until=0.95) as should_stop:
         rows = moments.rows[dataset.group]
-        floor = 0 if scoring.is_sound else _LEAST_GAIN * rows.max()
+        charges = charges.adapted(left.regression, rows)
         scoring = scoring._replace(
-            charges=charges.adapted(left.regression, rows)._replace(floor=floor)
+            charges=charges if scoring.is_sound else charges.wary(rows.max())
         )
         if params.noise == "equal":
             scoring = scoring._replace(precision=_pooled_precision(dataset, left.regression))

@@ -19,7 +19,7 @@ _LEAK = 0.15
 _CLOSE = 0.5
 # Leaks on several paths may cancel in the whole. This is their gain a row if the other parents
 # explain all of a parent; it matters only with tens of thousands of rows.
-_CROSS_LEAK = 0.008
+_CROSS_LEAK = 0.014
 
 
 def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:

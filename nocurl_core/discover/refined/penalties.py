@@ -31,6 +31,8 @@ _COINCIDENCE = 4
 _JOINING = 0.3
 # Curves and products are looked for in several ways for each pair, and a false alarm costs time.
 _TERM_MARGIN = 8.0
+# The gain a row of a leak, for each r² · r² of the paths through one other column; and its most.
+_LEAK, _MOST_LEAK = 0.2, 0.003
 
 
 class Charges(NamedTuple):
@@ -38,7 +40,6 @@ class Charges(NamedTuple):
 
     edge: that of a straight edge. ends: (d,) what is added for each of its ends.
     pairs: how many pairs may be joined. `coincidence` is as in `Penalties`.
-    floor: what a search charges if that is more than `edge`. Fainter edges are added after it.
     """
 
     dataset: Dataset
@@ -47,7 +48,6 @@ class Charges(NamedTuple):
     pairs: int
     coincidence: Singles
     sparsity: float
-    floor: float = 0.0
 
     @classmethod
     def strict(cls, dataset: Dataset, rule: Rule, sparsity: float) -> "Charges":
@@ -82,9 +82,25 @@ class Charges(NamedTuple):
         odds = (degree + prior) / (mean + prior)
         return self._replace(edge=edge, ends=-np.minimum(2 * np.log(odds), edge / 6))
 
+    def wary(self, rows: float) -> "Charges":
+        """For a model that is not sound. With many rows a search would rearrange the graph to
+        absorb what leaks, so a pair pays more if some third column goes with both.
+        """
+        if _MOST_LEAK * rows <= self.edge:
+            return self
+        squares = np.square(self.dataset.moments.S[0], dtype=np.float32)
+        for axis in (0, 1):
+            squares = np.add.reduceat(squares, self.dataset.basis.start[:-1], axis)
+        np.fill_diagonal(squares, 0)
+        leak = np.minimum(_LEAK * squares @ squares, _MOST_LEAK) * np.float32(rows)
+        extra = np.maximum(leak - np.float32(self.edge), 0)
+        return self._replace(
+            coincidence=extra + self.coincidence if len(self.coincidence) else extra
+        )
+
     def penalties(self, basis: Basis) -> Penalties:
         """Terms of any width get the same small chance of passing by luck as a straight edge."""
-        edge, ends, sparsity = max(self.edge, self.floor), self.ends, self.sparsity
+        edge, ends, sparsity = self.edge, self.ends, self.sparsity
         widths = np.diff(basis.start)
         coefficients = np.arange(widths.max() * widths[: len(ends)].max() + 1)
         term = (sqrt(edge) + np.sqrt(coefficients) - 1) ** 2
