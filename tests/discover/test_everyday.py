@@ -114,9 +114,9 @@ def test_the_arrows_of_real_tables_go_with_their_tiers(shared):
     [
         ("churn", {"gender", "SeniorCitizen"}, "Churn"),
         ("effect_nhefs", {"sex", "age", "race"}, "wt82_71"),
-        ("effect_401k", {"age"}, "net_tfa"),
+        ("effect_401k", {"age", "marr"}, "net_tfa"),
     ],
 )
-def test_nothing_causes_age_or_sex_and_the_outcome_causes_nothing(shared, table, given, outcome):
+def test_what_comes_first_has_no_cause_and_the_outcome_no_effect(shared, table, given, outcome):
     found = arrows(learn_dag(shared / "real" / table / "data.csv"))
     assert not [(a, b) for a, b in found if b in given or a == outcome]

@@ -99,7 +99,15 @@ class Trios:
         if self._clustering <= _DENSE:
             return 0.0
         is_faint = self._z(a, c) ** 2 < _FAINT**2 * self._moments.rows[0]
-        return inf if is_faint else self._witness(c, a, 2 * _VANISHED)
+        return inf if is_faint or self._implies(a, c) else self._witness(c, a, 2 * _VANISHED)
+
+    def _implies(self, a: int, c: int) -> bool:
+        """Whether two yes/no columns never take some pair of answers: logic, and not chance."""
+        dataset = self._scoring.dataset
+        if not dataset.columns[a].kind == dataset.columns[c].kind == "yes_no":
+            return False
+        answers = dataset.sample.values[[a, c]]
+        return np.unique(answers[:, ~np.isnan(answers).any(axis=0)], axis=1).shape[1] < 4
 
     def _goes_on(self, a: int, c: int, b: int) -> bool:
         """Among triangles one mistake would run through the whole graph."""
