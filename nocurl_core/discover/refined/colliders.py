@@ -32,6 +32,8 @@ _DENSE = 0.25
 _WITNESS, _MOST_ROWS = 3.0, 2000
 # In a dense graph, a correlation below this comes from a hidden cause as often as from an edge.
 _FAINT = 0.2
+# The share of rows in which a slip of the pen breaks a definition.
+_SLIPS = 0.01
 # A gain a row that only an exact relation reaches.
 _DETERMINED = 10
 # Larger sets cost much and say little, as each of their features is a further chance to cancel.
@@ -102,12 +104,14 @@ class Trios:
         return inf if is_faint or self._implies(a, c) else self._witness(c, a, 2 * _VANISHED)
 
     def _implies(self, a: int, c: int) -> bool:
-        """Whether two yes/no columns never take some pair of answers: logic, and not chance."""
+        """Whether two yes/no columns all but never give some pair of answers, as by a definition."""
         dataset = self._scoring.dataset
         if not dataset.columns[a].kind == dataset.columns[c].kind == "yes_no":
             return False
         answers = dataset.sample.values[[a, c]]
-        return np.unique(answers[:, ~np.isnan(answers).any(axis=0)], axis=1).shape[1] < 4
+        counts = np.histogram2d(*answers[:, ~np.isnan(answers).any(axis=0)], bins=2)[0]
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        return bool((counts < _SLIPS * expected).any())
 
     def _goes_on(self, a: int, c: int, b: int) -> bool:
         """Among triangles one mistake would run through the whole graph."""
