@@ -103,7 +103,7 @@ def _draw_lines(values: Floats, centre: Floats, scale: Floats, start: Ints, out:
 class Basis:
     """Numbers are shifted and scaled, categories become indicators, and curves add splines.
 
-    `start`, `owner` and `partner` lay out the terms as `Problem` has them. Idle nodes give zeros.
+    `start`, `owner` and `partner` lay out the terms as `Problem` has them. Unused nodes give zeros.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Find wild cells, such as a sensor's 9999, so that they can be treated as missing."""
+"""Find outliers, such as a sensor's 9999, so that they can be treated as missing."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ _FEWEST_ROWS = 30
 
 
 def without_outliers(rows: Rows, survey: Survey) -> Rows | None:
-    """`rows` with NaN for each wild cell, or None if there is none."""
+    """`rows` with NaN for each outlier, or None if there is none."""
     sample = survey.sample
     low, high = survey.low.copy(), survey.high.copy()
     # Only columns that reach far, or whose reach is unknown, are worth sorting.
@@ -42,7 +42,7 @@ def without_outliers(rows: Rows, survey: Survey) -> Rows | None:
 
 
 def _fence(ordered: Floats) -> float:
-    """Where the upper tail breaks off. A long tail that thins out gradually is not wild.
+    """Where the upper tail breaks off. A long tail that thins out gradually has no outliers.
 
     A break is a gap wider than the middle nine tenths of the data, and than all before it.
     """

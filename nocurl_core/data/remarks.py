@@ -83,7 +83,7 @@ def _persistence(values: Floats) -> Floats:
 
 def too_few_columns(columns: Sequence[Column]) -> str:
     usable = [column.name for column in columns if not column.is_unused]
-    idle = [column.name for column in columns if column.is_unused]
+    unused = [column.name for column in columns if column.is_unused]
     found = f"only {listing(usable)} is usable" if usable else "none is usable"
-    reason = f" Constant or empty: {listing(idle)}." if idle else ""
+    reason = f" Constant or empty: {listing(unused)}." if unused else ""
     return f"A graph needs at least two columns that vary, but {found}.{reason}"

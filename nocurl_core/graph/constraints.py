@@ -141,8 +141,8 @@ def _refuse_unknown(meanings: dict[str, _Meaning], known: list[str]) -> None:
 
 
 def _left_out_notes(meanings: dict[str, _Meaning]) -> list[Note]:
-    idle = (meaning.left_out for meaning in meanings.values() if not meaning.nodes)
-    columns = list(dict.fromkeys(chain(*idle)))
+    ignored = (meaning.left_out for meaning in meanings.values() if not meaning.nodes)
+    columns = list(dict.fromkeys(chain(*ignored)))
     if not columns:
         return []
     message = f"The knowledge about {listing(columns)} has no effect: not part of the graph."

@@ -12,11 +12,11 @@ class Noise(NamedTuple):
     """Both in nats a row, and to second order.
 
     negentropy: how much less entropy it has than a Gaussian (Hyvärinen 1998).
-    unevenness: how much its size depends on the fitted value.
+    heteroscedasticity: how much its size depends on the fitted value.
     """
 
     negentropy: float
-    unevenness: float
+    heteroscedasticity: float
 
 
 def _gaussian_calibration() -> tuple[Floats, Floats]:
@@ -92,6 +92,6 @@ def measure_noise(
     for i in range(4):
         for j in range(4):
             total += (sums[i] / n - _MEANS[i]) * _PRECISION[i, j] * (sums[j] / n - _MEANS[j])
-    unevenness = _correlation_squared(n, a, aa, slope, slopes, a_slope)
-    unevenness += _correlation_squared(n, a, aa, bowl, bowls, a_bowl)
-    return Noise(total / 2, unevenness / 2)
+    heteroscedasticity = _correlation_squared(n, a, aa, slope, slopes, a_slope)
+    heteroscedasticity += _correlation_squared(n, a, aa, bowl, bowls, a_bowl)
+    return Noise(total / 2, heteroscedasticity / 2)

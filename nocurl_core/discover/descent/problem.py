@@ -4,7 +4,7 @@ A node's *terms* are blocks of columns in the covariance. Term j, for j < d, is 
 column for a number, one less than its levels for a category. Later terms are curves of a node,
 or products of two. A *family* is a node with some terms of other nodes, and its score is
 
-    rows · log det(covariance of the node's residual) + the price of the terms,
+    rows · log det(covariance of the node's residual) + the penalties of the terms,
 
 or, under equal noise, the residual variance over the pooled one in place of its logarithm.
 """
@@ -27,7 +27,7 @@ class Penalties(NamedTuple):
     term: by the term's number of coefficients.
     end: (d,) an edge also pays this for each of its two ends, once, whatever its terms.
     discount: an edge pays this less, by how many parents the family already has.
-    missing: (d,) multiplies the price at either end; above 1 where values are missing.
+    missing: (d,) multiplies the penalty at either end; above 1 where values are missing.
     coincidence: (d, d) an edge also pays this for its pair; empty if no tails are long.
     least, usual: no term that may enter a family costs less; what a straight edge costs.
     """

@@ -228,7 +228,7 @@ def _credit(state: _State) -> float:
     for index in range(state.query.size):
         owner = problem.owner[state.query.terms[index]]
         chance *= problem.penalties.missing[owner] ** (1 / state.uses[owner])
-    nats = _TRUST_IN_SHAPE * noise.negentropy + _TRUST_IN_SIZE * noise.unevenness
+    nats = _TRUST_IN_SHAPE * noise.negentropy + _TRUST_IN_SIZE * noise.heteroscedasticity
     return float(2 * problem.rows[node] * max(nats - chance, 0.0))
 
 

@@ -44,7 +44,7 @@ class EdgeEstimator:
             change = np.array([-rise, *[rise] * (len(target.codes) - 1)])
         else:
             change = np.array([total * distance])
-        # An edge is drawn only past its price, so one that is not may be as strong as that.
+        # An edge is drawn only past its penalty, so one that is not may be as strong as that.
         unseen = sqrt(result.diagnostics.get("edge_price", _USUAL_QUANTILE**2)) / _USUAL_QUANTILE
         error = flow.error if flow else (1 + unseen) / sqrt(result.rows_used)
         error *= self._distance(asked) * self._deviation(asked.target)

@@ -77,7 +77,7 @@ def chosen_terms(
     suspects = {*curved, *compress(2 * numbers, is_taken), *(n for n in numbers if n < count)}
     curves = {line: splines for line in sorted(suspects) if (splines := splines_of(z[line]))}
     if 0 in curves:
-        # A square and a cube follow a gentle bend with fewer terms, and so less noise, than waves.
+        # A square and a cube follow a gentle bend with fewer terms, and so less noise, than splines.
         grid, table = curves[0]
         curves[0] = Splines(grid, np.vstack([*(grid**power for power in _POWERS), table]))
 
@@ -112,9 +112,9 @@ def _double_selection(design: Floats, y: Floats, count: int, lines: Ints, curves
         floor, most = 1e-9 * gram.diagonal()[rest], room - int(is_taken.sum())
         taken = _forward(left, floor, entry[is_offered], groups[is_offered], rows - plain, most)
         is_taken[np.flatnonzero(is_offered)[taken]] = True
-    # Picking among the source's waves would leave a bias that the interval knows nothing of.
-    waves = np.flatnonzero(groups == 0)[len(_POWERS) :]
-    is_taken[waves] = is_taken[waves].any()
+    # Picking among the source's splines would leave a bias that the interval knows nothing of.
+    splines = np.flatnonzero(groups == 0)[len(_POWERS) :]
+    is_taken[splines] = is_taken[splines].any()
     return is_taken
 
 

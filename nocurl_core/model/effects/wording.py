@@ -47,9 +47,9 @@ def describe(
 def _finding(effect: Effect, result: ResultData) -> str:
     source, target = effect.source, effect.target
     if effect.method == "known":
-        idle = [c.name for c in result.columns if c.is_unused and c.name in (source, target)]
-        if idle:
-            return f"{idle[0]!r} never varies in the data, so no effect can be seen."
+        unused = [c.name for c in result.columns if c.is_unused and c.name in (source, target)]
+        if unused:
+            return f"{unused[0]!r} never varies in the data, so no effect can be seen."
         return (
             f"the effect of {source!r} on {target!r} is 0: {target!r} comes first, or the "
             "knowledge leaves no path to it."

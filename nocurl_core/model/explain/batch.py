@@ -100,8 +100,10 @@ class Batch:
     def _set_wild_cells_aside(self, result: ResultData) -> None:
         """Where learning set a few far cells aside, a few more are part of normal running."""
         profile, index = self.equations.profile, self.equations.index
-        wild = (name for note in result.notes if note.code == "outliers" for name in note.columns)
-        for node in {index[name] for name in wild if name in index}:
+        with_outliers = (
+            name for note in result.notes if note.code == "outliers" for name in note.columns
+        )
+        for node in {index[name] for name in with_outliers if name in index}:
             x, (low, high) = self.values[node], profile.quantiles[node, [0, -1]]
             if (is_far := np.abs(x - x.clip(low, high)) > high - low).mean() <= _FEW_WILD:
                 x[is_far] = np.nan

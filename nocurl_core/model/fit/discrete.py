@@ -64,5 +64,5 @@ def _logistic(straight: Discrete, z: Floats, indicators: Floats) -> Floats:
     plain = fit_logistic(z[is_line], indicators, _RIDGE, start[:, kept])
     start[:, kept], start[:, ~kept] = plain.coefficients, 0
     full = fit_logistic(z, indicators, _RIDGE, start)
-    price = log(z.shape[1]) * start[:, ~kept].size
-    return full.coefficients if 2 * (plain.loss - full.loss) > price else start
+    penalty = log(z.shape[1]) * start[:, ~kept].size
+    return full.coefficients if 2 * (plain.loss - full.loss) > penalty else start
