@@ -104,7 +104,7 @@ class Trios:
         return inf if is_faint or self._implies(a, c) else self._witness(c, a, 2 * _VANISHED)
 
     def _implies(self, a: int, c: int) -> bool:
-        """Whether two yes/no columns all but never give some pair of answers, as by a definition."""
+        """Whether two yes/no columns all but never give some pair of answers, as by definition."""
         dataset = self._scoring.dataset
         if not dataset.columns[a].kind == dataset.columns[c].kind == "yes_no":
             return False

@@ -77,7 +77,7 @@ def chosen_terms(
     suspects = {*curved, *compress(2 * numbers, is_taken), *(n for n in numbers if n < count)}
     curves = {line: splines for line in sorted(suspects) if (splines := splines_of(z[line]))}
     if 0 in curves:
-        # A square and a cube follow a gentle bend with fewer terms, and so less noise, than splines.
+        # A square and a cube follow a gentle bend with fewer terms and less noise than splines.
         grid, table = curves[0]
         curves[0] = Splines(grid, np.vstack([*(grid**power for power in _POWERS), table]))
 
