@@ -109,7 +109,8 @@ class Trios:
         if not dataset.columns[a].kind == dataset.columns[c].kind == "yes_no":
             return False
         answers = dataset.sample.values[[a, c]]
-        counts = np.histogram2d(*answers[:, ~np.isnan(answers).any(axis=0)], bins=2)[0]
+        first, second = answers[:, ~np.isnan(answers).any(axis=0)]
+        counts = np.histogram2d(first, second, bins=2)[0]
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         return bool((counts < _SLIPS * expected).any())
 
