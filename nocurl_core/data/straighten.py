@@ -88,7 +88,9 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
             if is_last:
                 plain[slab], alone[slab] = _explained(own, raw[near])[:, 0], shares[:, -1]
     chance = len(nodes) * 10 / z.shape[1]
-    is_usual = (best - plain).sum() > _GAIN_IN_COMPANY * plain @ (1 - plain) + chance
+    # A logarithm also straightens some curves, so one column is poor company.
+    needed = _GAIN_IN_COMPANY * (2 if len(nodes) == 1 else 1)
+    is_usual = (best - plain).sum() > needed * plain @ (1 - plain) + chance
     is_better = 1 - best < (1 - (0 if is_usual else _GAIN_ALONE)) * (
         1 - np.maximum(plain, alone * (not is_usual))
     )

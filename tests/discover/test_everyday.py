@@ -106,7 +106,7 @@ def test_the_arrows_of_real_tables_go_with_their_tiers(shared):
         for a, b in arrows(learn_dag(folder / "data.csv")):
             if a in tier and b in tier and tier[a] != tier[b]:
                 agreeing.append(tier[a] < tier[b])
-    assert sum(agreeing) >= max(10, 4 * agreeing.count(False))
+    assert sum(agreeing) >= max(12, 4 * agreeing.count(False))
 
 
 @pytest.mark.parametrize(

@@ -32,25 +32,27 @@ _MOST_STEPS = 7
 
 def choose_causes(search: JointSearch, best: Joint) -> Joint:
     """The best fit with any number of causes, from one with fewer."""
-    pilot = best.graph
+    pilot, accepted = best.graph, best
     while best.causes < _MOST_CAUSES:
         before, most = best, min(_MOST_CAUSES - best.causes, _MOST_AT_ONCE)
         fitted, S = search.regress(best), search.unexplained(best)
         for sums in signs.guesses(search.problem, fitted, S, most):
             if search.should_stop(0.5):
-                return best
+                return accepted
             trial = _annealed(search, before, sums)
             if trial.score < best.score:
                 trial = pruned(search, trial)
-            is_better = trial.causes > before.causes and trial.score < best.score
-            if is_better and _simplifies(pilot, trial):
+            if trial.causes > before.causes and trial.score < best.score:
                 best = trial
                 # Causes of so many columns come out the same from any start.
                 if best.acts_on.sum(axis=1).min() >= _CLEARLY_MANY:
                     break
-        if best is before:
+        if best is not before and _simplifies(pilot, best):
+            accepted = best
+        # The graph stays dense while a cause is still missing, so one more round gets its chance.
+        elif best is before or accepted is not before:
             break
-    return best
+    return accepted
 
 
 def with_count(search: JointSearch, best: Joint, count: int) -> Joint:

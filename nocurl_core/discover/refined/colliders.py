@@ -23,11 +23,11 @@ from nocurl_core.numerics.cholesky import factor
 from nocurl_core.numerics.jit import kernel
 
 # The z that a collider must show for each triangle near it, if all neighbours are joined.
-_DOUBT = 3.0
+_DOUBT = 7.0
 # What is left of a dependence that has vanished: a z that chance gives, or a share of the whole.
 _CHANCE, _VANISHED = 3.0, 1 / 3
 # The share of neighbours that are joined, past which a graph is dense. Simulations have about 0.15.
-_DENSE = 0.25
+_DENSE = 0.3
 # The z of a witness, in at most so many rows: more would only make a cancellation look sure.
 _WITNESS, _MOST_ROWS = 3.0, 2000
 # In a dense graph, a correlation below this comes from a hidden cause as often as from an edge.
@@ -116,7 +116,7 @@ class Trios:
 
     def _goes_on(self, a: int, c: int, b: int) -> bool:
         """Among triangles one mistake would run through the whole graph."""
-        is_clear = self._doubt(a, c, b) < 1 and self._objection(c, b) < _WITNESS / 2
+        is_clear = self._doubt(a, c, b) < 1 / 2 and self._objection(c, b) < _WITNESS / 2
         return is_clear and self._stands_out(a, c, b)
 
     def _stands_out(self, a: int, c: int, b: int) -> bool:
@@ -132,12 +132,12 @@ class Trios:
         apart, given = self._least_z(a, b, c, *held)
         vanished, present = (apart, given) if is_collider else (given, apart)
         # A path is what any weak dependence looks like, so it has more to show.
-        doubt = self._doubt(a, c, b) + (0 if is_collider else 2 * self._clustering)
+        doubt = self._doubt(a, c, b) + (0 if is_collider else 2 * self._clustering**2)
         return present - vanished > _DOUBT * doubt and vanished < max(_CHANCE, _VANISHED * present)
 
     def _doubt(self, a: int, c: int, b: int) -> float:
         joined = self._joined
-        return self._clustering * sum(
+        return self._clustering**2 * sum(
             len(joined[x] & joined[y]) for x, y in combinations((a, b, c), 2)
         )
 

@@ -62,6 +62,8 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
     sources = sources[~scoring.dataset.is_selective[sources]]
     dataset, lines, start = scoring.dataset, left.lines, scoring.basis.start
     evidence, essential = np.zeros(len(lines)), set()
+    # Uneven noise bends a relation that is read backwards.
+    essential_share = max(_ESSENTIAL_SHARE, left.heteroscedasticity.mean() / 2)
     least, is_below = scoring.charges.new_term, None
     # In slabs, so that thousands of nodes need no matrix of all pairs.
     for slab in np.array_split(sources, len(sources) // 256 + 1):
@@ -87,7 +89,7 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
             target, cause = ends = [int(targets[at]), int(causes[at])]
             if gain > least:
                 evidence[ends] = np.maximum(evidence[ends], gain / counted[at])
-            outdoes_line = gain > max(least, straight[at], _ESSENTIAL_SHARE * counted[at])
+            outdoes_line = gain > max(least, straight[at], essential_share * counted[at])
             if outdoes_line and (gain > _DOMINANT * counted[at] or not left.joins(target, cause)):
                 essential.add(cause)
     return Bends(evidence, essential)

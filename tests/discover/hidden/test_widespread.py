@@ -185,3 +185,10 @@ def test_customers_leave_for_measured_reasons(shared):
         for hidden in ("auto", 0)
     )
     assert (result.hidden, marks(result)) == ([], marks(without))
+
+
+def test_causes_are_found_although_the_first_of_them_leave_the_graph_dense():
+    table = factors(2002)
+    result = learn_dag(table.frame)
+    assert len(result.hidden) == 3
+    assert wrong_pairs(table, result) <= 3
