@@ -47,10 +47,10 @@ def claims(truth: ArrayLike, found: ArrayLike) -> Claims:
 
 
 def graph_of(result: ResultData, nodes: Sequence[str] | None = None) -> Bools:
-    """A result's edges over `nodes` (by default its own), with open edges set both ways."""
+    """A result's edges among `nodes` (by default its own), with open edges set both ways."""
     index = {name: place for place, name in enumerate(result.nodes if nodes is None else nodes)}
     graph = np.zeros((len(index), len(index)), bool)
-    for edge in result.edges:
+    for edge in (each for each in result.edges if each.source in index and each.target in index):
         source, target = index[edge.source], index[edge.target]
         graph[source, target] = True
         graph[target, source] = not edge.oriented
