@@ -68,7 +68,7 @@ def publish(suite, items, order, page=PAGE):
 def replace_section(text, name, body):
     """Put `body` between the section's two markers."""
     opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-    return f"{text[: text.index(opening)]}{opening}\n\n{body}\n\n{text[text.index(closing) :]}"
+    return f"{text[: text.index(opening)]}{opening}\n{body}\n{text[text.index(closing) :]}"
 
 
 def _line(cells):
