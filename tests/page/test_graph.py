@@ -149,6 +149,18 @@ def test_the_address_holds_the_view(page, result):
     expect(page.get_by_role("slider", name="Strength")).to_have_value("0.25")
 
 
+def test_a_picture_that_is_hidden_and_shown_within_one_frame_follows_the_address(page, result):
+    page.evaluate(
+        """() => {
+          for (const tab of ["edges", "graph"]) {
+            location.hash = `${location.hash.split("?")[0]}?tab=${tab}&variable=humidity`;
+            dispatchEvent(new Event("hashchange"));
+          }
+        }"""
+    )
+    expect(node(page, "humidity")).to_contain_class("selected")
+
+
 def test_the_names_in_a_path_are_links(page, result):
     node(page, "harvest").click()
     driver = section(page, "Causes").locator(

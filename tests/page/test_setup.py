@@ -194,9 +194,10 @@ def test_settings_left_alone_repeat_the_job(page, service, params):
 
 def test_a_refused_parameter_is_explained_and_loses_nothing(page, service, refusals):
     choose_file(page, service, example_csv())
-    page.get_by_label("Use mildew").uncheck()
     unfold(page, "Parameters")
     page.get_by_label("Sparsity").fill("0")
+    # This has the table reviewed while the wrong value stands.
+    page.get_by_label("Use mildew").uncheck()
     button(page, "Learn the graph").click()
     expect(page.get_by_role("alert")).to_contain_text("Sparsity")
     page.get_by_label("Sparsity").fill("")

@@ -74,7 +74,7 @@ export class Draft extends EventTarget {
 
   /** Ask the service about the present `params`, unless it has been asked. Never rejects. */
   review(pause = 0) {
-    const asked = JSON.stringify(pick(tidy(this.params), (name) => !SEARCH_ONLY.includes(name)));
+    const asked = JSON.stringify(reviewed(this.params));
     if (asked !== this.#review.asked) {
       this.#review.control?.abort();
       const control = new AbortController();
@@ -107,7 +107,7 @@ export class Draft extends EventTarget {
         signal.throwIfAborted();
         this.#dropColumnsNotIn(other);
       }
-      const table = await ask(tidy(this.params));
+      const table = await ask(reviewed(this.params));
       this.table = { ...table, reading: JSON.stringify(reading) };
       this.problem = table.problem;
     } catch (error) {
@@ -143,6 +143,11 @@ export class Draft extends EventTarget {
   #announce() {
     this.dispatchEvent(new Event("change"));
   }
+}
+
+/** What a review is asked about. Its answer is kept for as long as these stay the same. */
+function reviewed(params) {
+  return pick(tidy(params), (name) => !SEARCH_ONLY.includes(name));
 }
 
 function tidy(params) {

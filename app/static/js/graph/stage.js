@@ -9,6 +9,7 @@ const MOST_DRAWN = 1200;
 
 export class Stage {
   #waiting = null;
+  #observer;
 
   /** `onselect` gets a variable's name, an edge, or null. */
   constructor(onselect, signal) {
@@ -25,13 +26,13 @@ export class Stage {
       ),
     );
     // The layout needs the frame's shape, which is known once the canvas is on the page.
-    const observer = new ResizeObserver(([{ contentRect }]) => {
+    this.#observer = new ResizeObserver(([{ contentRect }]) => {
       if (!contentRect.width) return;
       if (this.#waiting) this.#waiting();
       else camera.resized();
     });
-    observer.observe(this.canvas.element);
-    signal.addEventListener("abort", () => observer.disconnect());
+    this.#observer.observe(this.canvas.element);
+    signal.addEventListener("abort", () => this.#observer.disconnect());
   }
 
   /**
@@ -51,6 +52,13 @@ export class Stage {
       if (reveal !== undefined) this.canvas.reveal(reveal);
     };
     if (this.canvas.camera.frame.width) this.#waiting();
+    else this.#awaitSight();
     return shown;
+  }
+
+  /** Hidden and shown again between two frames, a canvas reports its size only to a new watch. */
+  #awaitSight() {
+    this.#observer.unobserve(this.canvas.element);
+    this.#observer.observe(this.canvas.element);
   }
 }
