@@ -46,7 +46,7 @@ def best_in_class(graph: Graph, rule: Rule, cost: Callable[[Graph], Any]) -> Gra
     least = cost(graph)
     while others := _reversals(graph, rule):
         costs = list(map(cost, others))
-        if min(costs) >= least:
+        if not min(costs) < least:
             break
         least, graph = min(costs), others[costs.index(min(costs))]
     return graph

@@ -99,7 +99,7 @@ def _greedy(
     """Turn suspect edges into pairs, the best founded first, each with its evidence."""
     steps: list[tuple[float, Change]] = []
     trials: dict[Pair, tuple[float, Change]] = {}
-    pending = set(suspects)
+    pending, stale = set(suspects), set[Pair]()
     while True:
         for a, b in sorted(pending):
             if should_stop(0.5):
@@ -111,14 +111,16 @@ def _greedy(
             return steps
         evidence, change = trials.pop(best)
         # A trial that was made before other changes counts only once it is made again.
-        if best not in pending:
-            pending = {best}
+        if best in stale:
+            pending, stale = {best}, stale - {best}
             continue
         touched = {near for node in change.families for near in mixed.joined(node)}
         mixed.apply(change)
         steps.append((evidence, change))
+        suspects = suspects - {best}
         pending = {edge for edge in suspects if not touched.isdisjoint(edge)}
         trials = {edge: trial for edge, trial in trials.items() if edge not in pending}
+        stale = set(trials)
 
 
 def _evidence(mixed: MixedGraph, change: Change, sizes: dict[frozenset[int], float]) -> float:

@@ -37,6 +37,15 @@ def test_a_pair_replaces_the_edges_that_imitate_it(change):
     ]
 
 
+def test_pairs_whose_evidence_ties_are_all_found():
+    rows = bow_tie().to_numpy()
+    rows = rows - rows.mean(axis=0)
+    # With these signs, the three copies have the same covariance and none with each other.
+    signs = np.array([[1, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])
+    result = learn_dag(np.kron(signs, rows[:500]))
+    assert [cause.kind for cause in result.hidden] == ["pair"] * 3
+
+
 def test_a_pair_has_its_covariance_and_a_confidence():
     result = learn_dag(bow_tie(), bootstrap=20)
     (cause,) = result.hidden
