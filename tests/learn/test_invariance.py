@@ -31,6 +31,14 @@ def table(kind, seed):
     return frame
 
 
+def test_the_search_takes_the_same_path_in_any_order_of_columns():
+    for seed in range(30):
+        frame = table("linear", seed)
+        drawn = [learn_dag(each).edges for each in (frame, frame.iloc[:, ::-1])]
+        # Even an open edge is drawn the same way round.
+        assert len({frozenset((e.source, e.target) for e in edges) for edges in drawn}) == 1
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kind", ["linear", "skewed", "curved", "mixed", "gaps"])
 def test_units_and_order_change_nothing(kind, seed):

@@ -20,18 +20,25 @@ def _draw(walk: Walk, bound: int) -> int:
 
 
 @inline_kernel
+def _highest_first(families: Families, walk: Walk, first: int, last: int) -> int:
+    """Bring the highest of `walk.marked[first:last]` to the front, and return it."""
+    height, marked = families.height, walk.marked
+    for index in range(first + 1, last):
+        if height[marked[index]] > height[marked[first]]:
+            marked[index], marked[first] = marked[first], marked[index]
+    return as_int(marked[first])
+
+
+@inline_kernel
 def _mark_ancestors(families: Families, walk: Walk, parent: int, child: int) -> tuple[int, int]:
     """List the child and its ancestors above the parent in `walk.marked`, from the highest down.
 
     Return their number, or 0 if one must stay above the parent; and their highest other parent.
     """
     height, marked = families.height, walk.marked
-    marked[0], count, done, low, is_free = child, 1, 0, walk.floor, True
+    marked[0], count, done, low, is_free = child, as_int(1), as_int(0), walk.floor, True
     while done < count:
-        for index in range(done + 1, count):
-            if height[marked[index]] > height[marked[done]]:
-                marked[index], marked[done] = marked[done], marked[index]
-        node, done = marked[done], done + 1
+        node, done = _highest_first(families, walk, done, count), done + 1
         walk.is_marked[node] = False
         is_free &= walk.rule[node, parent] != REQUIRED
         record = families.record[families.current[node]]
@@ -72,7 +79,8 @@ def _reverse(families: Families, walk: Walk, parent: int, child: int) -> None:
         change(families, walk, node, as_int(families.current[node]))
         height[node] = top - gap * (index + 1) & -STEP | height[node] & STEP - 1
     for index in range(touched):
-        node = walk.marked[index]
+        # The others were listed by their columns, whose order must not steer the search.
+        node = _highest_first(families, walk, index, index + 1 if index < count else touched)
         walk.is_marked[node] = False
         change(families, walk, node, settle(families, node, as_int(families.current[node])))
 
