@@ -98,7 +98,8 @@ def warm_up() -> None:
     paired = np.column_stack([a, b, a + shared + noise[0], b + shared + noise[1]])
     learn_dag(paired)
     learn_dag(paired, hidden=1)
-    # And so have tables of categories.
+    # And so have curves, models that are not sound, and tables of categories.
+    learn_dag(np.column_stack([a, b, a * a + b + noise[0], a + noise[1] > 0]))
     learn_dag((paired > 0).astype(float))
 
 
@@ -117,7 +118,7 @@ def _learn(
     # Overflow and 0/0 arise only in columns that the survey then sets aside.
     with one_blas_thread(), using_threads(threads), np.errstate(all="ignore"):
         with clock.phase(READ, until=0.2):
-            table, arranged = prepare(data, params, limits, clock.on_read)
+            table, arranged = prepare(data, params, limits, clock)
             dataset = Dataset(arranged, clock.is_over_after_report)
             rules = rules_for(dataset, params, table.left_out)
             dataset, on_slow = without_slow_noise(dataset, rules, params, lambda _: clock.is_over())
@@ -144,13 +145,11 @@ def _learn(
     return Part(result=result, resamples=drawn)
 
 
-def prepare(
-    data: Any, params: Params, limits: Limits, on_read: OnRead = None
-) -> tuple[Table, Description]:
+def prepare(data: Any, params: Params, limits: Limits, clock: Clock) -> tuple[Table, Description]:
     """Read, describe and arrange: the stages that a preview shares."""
-    table, on_reading = _read(data, params, limits, on_read)
+    table, on_reading = _read(data, params, limits, clock.on_read)
     described = describe(table_rows(table, params), params)
-    arranged = arrange(table, described, params, limits)
+    arranged = arrange(table, described, params, limits, clock)
     return table, arranged._replace(notes=[*on_reading, *described.notes, *arranged.notes])
 
 

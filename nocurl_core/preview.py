@@ -8,6 +8,7 @@ from nocurl_core.discover.rules import constraints_for
 from nocurl_core.errors import DataError, ParameterError
 from nocurl_core.learn import prepare
 from nocurl_core.limits import Limits
+from nocurl_core.numerics.clock import Clock
 from nocurl_core.spec.params import Params
 from nocurl_core.tables.describe import describe_open
 from nocurl_core.tables.info import Preview
@@ -21,7 +22,7 @@ def preview(data: Any, params: Params, limits: Limits) -> Preview:
     found = Preview(**dict(describe_open(whole)), unit=whole.unit, time=whole.time)
     try:
         with np.errstate(all="ignore"):
-            table, (rows, *_) = prepare(data, params, limits)
+            table, (rows, *_) = prepare(data, params, limits, Clock(None, None))
         found.nodes = rows.columns[: len(rows.columns) // (rows.lags + 1)]
         constraints_for(rows.columns, rows.lags, params, table.left_out)
     except (DataError, ParameterError) as error:

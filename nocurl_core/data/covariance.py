@@ -8,7 +8,10 @@ import numpy as np
 from nocurl_core.data.gaps import Gaps, Model
 from nocurl_core.data.rows import Block
 from nocurl_core.data.sums import Sums
-from nocurl_core.numerics.arrays import Bools, Floats
+from nocurl_core.numerics.arrays import Bools, Floats, Ints
+from nocurl_core.numerics.cholesky import is_positive
+from nocurl_core.numerics.clock import unless_late
+from nocurl_core.numerics.threads import in_slabs
 
 # Each row's weight, or None if all are 1.
 Weighting = Callable[[Block], Floats | None]
@@ -19,22 +22,38 @@ _MOST_PASSES, _MOST_PASSES_OVER_ALL = 50, 3
 _MOST_PASSES_WITH_TERMS = 5
 # A set of interventions on fewer of the rows than this hardly changes what a gap should hold.
 _OWN_MODEL = 0.05
+# Each pass fills by a model that has gone on by this share of its last change. That halves their
+# number.
+_MOMENTUM = 0.7
 
 
 class Estimate(NamedTuple):
-    rows: float
+    """rows: (groups,). covariances: (groups, size, size). `mean` is that of the first group."""
+
+    rows: Floats
     mean: Floats
-    covariance: Floats
+    covariances: Floats
+
+    @classmethod
+    def of(cls, rows: float, mean: Floats, covariance: Floats) -> "Estimate":
+        """With a single group."""
+        return cls(np.array([rows]), mean, covariance[None])
+
+    def model(self, gaps: Gaps) -> Model:
+        return gaps.model_of(self.rows[0], self.mean, self.covariances[0])
 
 
 class Source(NamedTuple):
-    """Passes that give blocks, each with its (size, rows) features; `own` of these come first
-    and are the nodes' own. `everything` is None if the sample is the whole table.
+    """Passes that give blocks, each with its (size, rows) features.
+
+    `everything` is None if the sample is the whole table; once time `is_over`, it stands for that.
+    has_terms: some features are curves or products.
     """
 
     sample: tuple[Block, Floats]
     everything: Pass | None
-    own: int
+    has_terms: bool
+    is_over: Callable[[], bool]
 
 
 class _GroupSums:
@@ -43,11 +62,11 @@ class _GroupSums:
     A group is the whole less the few rows that it leaves out, so one pass serves any number.
     """
 
-    def __init__(self, size: int, counted: Bools) -> None:
-        self._whole, self._counted = Sums(size), counted
-        self._left_out = [Sums(size) for _ in counted]
+    def __init__(self, size: int, counted: Bools, model: Model | None = None) -> None:
+        self._counted, self._model = counted, model
+        self._covariances = np.zeros((1 + len(counted), size, size))
+        self._whole, *self._left_out = (Sums(size, zeros) for zeros in self._covariances)
         self._waiting: list[list[tuple[Floats, Floats]]] = [[] for _ in counted]
-        self.model: Model | None = None
 
     def add(self, block: Block, features: Floats, weights: Floats | None) -> None:
         conditions = block.conditions
@@ -68,11 +87,15 @@ class _GroupSums:
             if 4 * sum(len(each[1]) for each in waiting) > len(features):
                 self._flush(group)
 
-    def finish(self) -> list[Estimate]:
-        for group, sums in enumerate(self._left_out):
-            self._flush(group)
-            sums.take_from(self._whole)
-        return [Estimate(sums.rows, *sums.finish()) for sums in [self._whole, *self._left_out]]
+    def finish(self) -> Estimate:
+        def finish_group(groups: slice) -> None:
+            self._flush(groups.start)
+            self._left_out[groups.start].take_from(self._whole)
+            self._left_out[groups.start].finish()
+
+        in_slabs(finish_group, len(self._left_out), 1)
+        rows = np.array([sums.rows for sums in (self._whole, *self._left_out)])
+        return Estimate(rows, self._whole.finish()[0], self._covariances)
 
     def _flush(self, group: int) -> None:
         if waiting := self._waiting[group]:
@@ -80,58 +103,71 @@ class _GroupSums:
             waiting.clear()
 
     def _add_to(self, sums: Sums, features: Floats, weights: Floats | None) -> None:
-        if self.model:
-            _add_filled(sums, Gaps(features, weights), self.model)
+        if self._model:
+            _add_filled(sums, Gaps(features, weights), self._model)
         else:
             sums.add(features, weights)
 
 
-def _add_filled(sums: Sums, gaps: Gaps, model: Model) -> Sums:
-    filled, doubt = gaps.fill(model)
+def _add_filled(sums: Sums, gaps: Gaps, model: Model, is_rough: bool = False) -> Sums:
+    filled, doubt = gaps.fill(model, is_rough)
     sums.add(filled, gaps.weights)
     sums.cross += doubt
     return sums
 
 
-def estimate(
-    source: Source, weightings: Sequence[Weighting], counted: Bools
-) -> list[list[Estimate]]:
-    """For each weighting, the estimate of each group. counted: (groups, conditions); the first
+def estimate(source: Source, weightings: Sequence[Weighting], counted: Bools) -> list[Estimate]:
+    """An estimate for each weighting. counted: (groups, conditions); the first
     group counts every condition. One pass serves them all.
     """
-    all_sums = [_GroupSums(len(source.sample[1]), counted[1:]) for _ in weightings]
-    return _one_pass(source, weightings, all_sums)
+    return _one_pass(source, weightings, [(counted[1:], None)] * len(weightings))
 
 
 def _one_pass(
-    source: Source, weightings: Sequence[Weighting], all_sums: list[_GroupSums]
-) -> list[list[Estimate]]:
-    for block, features in source.everything() if source.everything else [source.sample]:
-        for weighting, sums in zip(weightings, all_sums, strict=True):
-            sums.add(block, features, weighting(block))
-    return [sums.finish() for sums in all_sums]
+    source: Source, weightings: Sequence[Weighting], groups: list[tuple[Bools, Model | None]]
+) -> list[Estimate]:
+    def over(blocks: Iterable[tuple[Block, Floats]]) -> list[_GroupSums]:
+        all_sums = [_GroupSums(len(source.sample[1]), *each) for each in groups]
+        for block, features in blocks:
+            for weighting, sums in zip(weightings, all_sums, strict=True):
+                sums.add(block, features, weighting(block))
+        return all_sums
+
+    all_sums = None
+    if source.everything:
+        with unless_late(source.is_over):
+            all_sums = over(source.everything())
+    return [sums.finish() for sums in all_sums or over([source.sample])]
 
 
 def estimate_with_gaps(
-    source: Source, weightings: Sequence[Weighting], counted: Bools, is_over: Callable[[], bool]
-) -> list[list[Estimate]]:
+    source: Source, weightings: Sequence[Weighting], counted: Bools
+) -> list[Estimate]:
     """As `estimate`. Converge on the sample; if the table is larger, take a few passes over it."""
-    (sample, features), size = source.sample, len(source.sample[1])
+    sample = source.sample[0]
     has_own_model = (~counted[:, sample.conditions]).mean(axis=1) > _OWN_MODEL
     apart, sharing = np.flatnonzero(has_own_model), np.flatnonzero(~has_own_model)
     fits = [_within(counted[group], each) for each in weightings for group in [0, *apart]]
     others = [counted[sharing[1:]], *[counted[:0]] * len(apart)] * len(weightings)
-    converged = [_converge(features, source.own, each(sample), is_over) for each in fits]
-    found = [[fit] for fit, _ in converged]
+    converged = [_converge(source, each(sample)) for each in fits]
+    found = [fit for fit, _ in converged]
     for done in range(_MOST_PASSES_OVER_ALL if source.everything else len(sharing) > 1):
-        if done and is_over():
+        if (done or len(sharing) == 1) and source.is_over():
             break
-        all_sums = [_GroupSums(size, each) for each in others]
-        for sums, (_, model_of), (fit, *_) in zip(all_sums, converged, found, strict=True):
-            sums.model = model_of(*fit)
-        found = _one_pass(source, fits, all_sums)
-    flat, place = [fit for some in found for fit in some], np.argsort([*sharing, *apart])
-    return [[flat[first + at] for at in place] for first in range(0, len(flat), len(counted))]
+        models = [fit.model(gaps) for fit, (_, gaps) in zip(found, converged, strict=True)]
+        found = _one_pass(source, fits, list(zip(others, models, strict=True)))
+    step, places = 1 + len(apart), np.argsort([*sharing, *apart])
+    return [_joined(found[first : first + step], places) for first in range(0, len(found), step)]
+
+
+def _joined(parts: list[Estimate], places: Ints) -> Estimate:
+    """The groups of all the parts, taken in the order of `places`."""
+    if len(parts) == 1:
+        return parts[0]
+    rows, _, covariances = zip(*parts, strict=True)
+    each = [covariance for part in covariances for covariance in part]
+    in_order = np.stack([each[at] for at in places])
+    return Estimate(np.concatenate(rows)[places], parts[0].mean, in_order)
 
 
 def _within(counted: Bools, weighting: Weighting) -> Weighting:
@@ -142,36 +178,45 @@ def _within(counted: Bools, weighting: Weighting) -> Weighting:
     return weighting if counted.all() else weights
 
 
-def _converge(
-    features: Floats, own: int, weights: Floats | None, is_over: Callable[[], bool]
-) -> tuple[Estimate, Callable[[float, Floats, Floats], Model]]:
-    """First among the nodes' own features, and from there with their curves and products."""
+def _converge(source: Source, weights: Floats | None) -> tuple[Estimate, Gaps]:
+    features = source.sample[1]
     if weights is not None:
         features, weights = features.compress(weights > 0, axis=1), weights[weights > 0]
-    gaps, fit = Gaps(features, weights), _unrelated(features, weights)
-    has_terms = own < len(features)
-    if has_terms:
-        plain, _ = _converge(features[:own], own, weights, is_over)
-        fit.mean[:own], fit.covariance[:own, :own] = plain.mean, plain.covariance
-    # The end is when no feature's variance given the others moves by more than its sampling error.
+    gaps, fit = Gaps(features, weights), _first_guess(features, weights)
+    # The end is when no feature's variance given the others moves by twice its sampling error.
     # Further passes would only fit chance.
-    last, tolerance = np.zeros(len(features)), np.clip((2 / max(fit.rows, 1)) ** 0.5, 0.01, 0.05)
-    for done in range(_MOST_PASSES_WITH_TERMS if has_terms else _MOST_PASSES):
-        model = gaps.model_of(*fit)
-        if done and (np.allclose(last, model.precision.diagonal(), tolerance, 0) or is_over()):
-            break
-        sums, last = _add_filled(Sums(len(features)), gaps, model), model.precision.diagonal()
-        fit = Estimate(sums.rows, *sums.finish())
-    return fit, gaps.model_of
+    last, tolerance = None, 2 * np.clip((2 / max(fit.rows[0], 1)) ** 0.5, 0.01, 0.05)
+    with unless_late(source.is_over):
+        for _ in range(_MOST_PASSES_WITH_TERMS if source.has_terms else _MOST_PASSES):
+            model = fit.model(gaps)
+            now = model.precision.diagonal()
+            if last and np.allclose(last.precision.diagonal(), now, tolerance, 0):
+                break
+            ahead, last = _ahead(last, model) if last else model, model
+            sums = _add_filled(Sums(len(features)), gaps, ahead, is_rough=True)
+            fit = Estimate.of(sums.rows, *sums.finish())
+    return fit, gaps
 
 
-def _unrelated(features: Floats, weights: Floats | None) -> Estimate:
-    """Each feature's own mean and variance, and no covariance."""
-    counts = ~np.isnan(features) * (1.0 if weights is None else weights)
-    seen, values = np.maximum(counts.sum(axis=1), 1), np.nan_to_num(features)
-    mean = np.vecdot(values, counts) / seen
-    variance = np.vecdot((values - mean[:, None]) ** 2, counts) / seen
-    return Estimate(features.shape[1], mean, np.diag(variance))
+def _ahead(last: Model, model: Model) -> Model:
+    """`model`, carried on the way that it came; unless a step twice as long leaves no precision."""
+    if not is_positive(model.precision + 2 * _MOMENTUM * (model.precision - last.precision)):
+        return model
+    return Model(*(now + _MOMENTUM * (now - then) for then, now in zip(last, model, strict=True)))
+
+
+def _first_guess(features: Floats, weights: Floats | None) -> Estimate:
+    """Each feature's own mean and variance, and the correlations with the gaps at those means."""
+    is_seen = ~np.isnan(features)
+    counts = np.ones(features.shape[1]) if weights is None else weights
+    seen, values = np.maximum(is_seen @ counts, 1), np.where(is_seen, features, 0)
+    mean = values @ counts / seen
+    values -= mean[:, None]
+    values *= is_seen
+    sums = Sums(len(features))
+    sums.add(values, weights)
+    scale = np.sqrt(sums.rows / seen)
+    return Estimate.of(sums.rows, mean, sums.finish()[1] * np.outer(scale, scale))
 
 
 def expected_cells(lines: Floats, is_blank: Bools) -> Floats:

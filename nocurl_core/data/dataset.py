@@ -13,8 +13,10 @@ from nocurl_core.data.profile import standard_scores
 from nocurl_core.data.rows import Block
 from nocurl_core.errors import LimitError
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
+from nocurl_core.numerics.threads import in_slabs
 
 _UNRELATED = 0.1
+_SLAB = 256
 
 
 class Moments(NamedTuple):
@@ -59,8 +61,8 @@ class Dataset:
         is_plain = not (self._has_gaps or len(self._counted) > 1 or rows.background)
         if is_plain and is_surveyed:
             # The survey has done the work; the moments take over its memory.
-            whole = Estimate(survey.rows, survey.mean, survey.covariance)
-            self.moments = _standardise([whole], self.basis)
+            whole = Estimate.of(survey.rows, survey.mean, survey.covariance)
+            self.moments = _standardise(whole, self.basis)
         else:
             self.moments = self.measure(self.basis)
 
@@ -152,11 +154,11 @@ class Dataset:
                 yield filled, expand(filled)
 
         whole = everything if self.is_streamed else None
-        source = Source((self.sample, features), whole, basis.start[len(self.names)])
-        if self._has_gaps:
-            found = estimate_with_gaps(source, resamples, self._counted, self._is_over)
-        else:
-            found = estimate(source, resamples, self._counted)
+        has_terms = basis.size > self.basis.size
+        source = Source((self.sample, features), whole, has_terms, self._is_over)
+        found = (estimate_with_gaps if self._has_gaps else estimate)(
+            source, resamples, self._counted
+        )
         share = self.background.share(basis) if self.background else 1.0
         standard = (_standardise(each, basis) for each in found)
         return [each._replace(rows=each.rows * share) for each in standard]
@@ -175,15 +177,17 @@ def _groups(forced: Bools) -> tuple[Bools, Ints]:
     return ~patterns, group.ravel()[1:]
 
 
-def _standardise(groups: Sequence[Estimate], basis: Basis) -> Moments:
+def _standardise(found: Estimate, basis: Basis) -> Moments:
     """Takes over the memory of the covariances."""
-    whole = groups[0]
-    variance = whole.covariance.diagonal().copy()
-    is_void = basis.is_unused[basis.node_of_column] | ~(variance > 1e-14 * whole.mean**2)
+    rows, mean, S = found
+    variance = S[0].diagonal()
+    is_void = basis.is_unused[basis.node_of_column] | ~(variance > 1e-14 * mean**2)
     deviation = np.sqrt(np.where(is_void, 1.0, variance))
-    S = whole.covariance[None] if len(groups) == 1 else np.stack([g.covariance for g in groups])
-    S *= 1 / deviation
-    S *= 1 / deviation[:, None]
+
+    def scale(lines: slice) -> None:
+        S[:, lines] *= np.outer(1 / deviation[lines], 1 / deviation)
+
+    in_slabs(scale, len(deviation), _SLAB)
     void = np.flatnonzero(is_void)
     S[:, void, :], S[:, :, void], S[:, void, void] = 0, 0, 1
-    return Moments(S, np.array([group.rows for group in groups]), whole.mean, deviation)
+    return Moments(S, rows, mean, deviation)

@@ -5,6 +5,7 @@ best. Skewed noise on a straight line thus keeps its own scale.
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from nocurl_core.data.profile import Profile, standard_scores
 from nocurl_core.data.survey import Survey
 from nocurl_core.errors import ParameterError
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
+from nocurl_core.numerics.threads import in_slabs
 from nocurl_core.spec.schema import Column, LogScale
 
 # Below this skewness a logarithm is nearly a line, and sums of curves would often get one.
@@ -21,7 +23,7 @@ _LEAST_SKEW = 0.7
 _OFFSETS = np.float32(3) ** np.arange(-5, 2, dtype=np.float32)
 _FIRST_TRY = 3
 _NEIGHBOURS = 8
-_CELLS_AT_ONCE = 2**15
+_CELLS_AT_ONCE, _SLAB = 2**15, 256
 # A logarithm also flatters skewed noise a little. So the odds of explained to unexplained must rise
 # this much over all skewed columns; or else one by itself must leave this much less unexplained.
 _GAIN_IN_COMPANY, _GAIN_ALONE = 0.22, 0.3
@@ -73,20 +75,22 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
     z[nodes] = standard_scores(np.log(distances + _OFFSETS[_FIRST_TRY]))
     neighbours = _nearest(z, nodes)
     choice, (best, plain, alone) = np.zeros(len(nodes), np.int64), np.zeros((3, len(nodes)))
-    slabs = np.array_split(np.arange(len(nodes)), distances.size // _CELLS_AT_ONCE + 1)
+
+    def judge(slab: slice, others: Singles, is_last: bool) -> None:
+        own, near = raw[nodes[slab], None], neighbours[slab]
+        logs = np.log(distances[slab, None] + _OFFSETS[:, None])
+        logs = standard_scores(logs.reshape(-1, z.shape[1])).reshape(logs.shape)
+        candidates = np.concatenate([logs, own], axis=1)
+        shares = _explained(candidates, others[near])
+        choice[slab], best[slab] = shares.argmax(axis=1), shares.max(axis=1)
+        z[nodes[slab]] = candidates[np.arange(len(own)), choice[slab]]
+        if is_last:
+            plain[slab], alone[slab] = _explained(own, raw[near])[:, 0], shares[:, -1]
+
     # Each round judges all columns against the last round's, so that their order changes nothing.
     for is_last in (False, True):
-        before = z.copy()
-        for slab in filter(len, slabs):
-            own, near = raw[nodes[slab], None], neighbours[slab]
-            logs = np.log(distances[slab, None] + _OFFSETS[:, None])
-            logs = standard_scores(logs.reshape(-1, z.shape[1])).reshape(logs.shape)
-            candidates = np.concatenate([logs, own], axis=1)
-            shares = _explained(candidates, before[near])
-            choice[slab], best[slab] = shares.argmax(axis=1), shares.max(axis=1)
-            z[nodes[slab]] = candidates[np.arange(len(slab)), choice[slab]]
-            if is_last:
-                plain[slab], alone[slab] = _explained(own, raw[near])[:, 0], shares[:, -1]
+        work = partial(judge, others=z.copy(), is_last=is_last)
+        in_slabs(work, len(nodes), _CELLS_AT_ONCE // z.shape[1] + 1)
     chance = len(nodes) * 10 / z.shape[1]
     # A logarithm also straightens some curves, so one column is poor company.
     needed = _GAIN_IN_COMPANY * (2 if len(nodes) == 1 else 1)
@@ -100,13 +104,14 @@ def _spans(values: Floats, nodes: Ints, edges: list[float]) -> Floats:
 
 def _nearest(z: Singles, nodes: Ints) -> Ints:
     """The other columns most correlated with each of `nodes`."""
-    count, found = min(_NEIGHBOURS, len(z) - 1), []
-    # In slabs, so that thousands of columns need no matrix of all pairs.
-    for slab in np.array_split(nodes, len(nodes) // 256 + 1):
-        distance = -np.abs(z[slab] @ z.T)
-        distance[np.arange(len(slab)), slab] = 1
-        found.append(np.argpartition(distance, count - 1, axis=1)[:, :count])
-    return np.concatenate(found)
+    count = min(_NEIGHBOURS, len(z) - 1)
+
+    def nearest_to(slab: slice) -> Ints:
+        distance = -np.abs(z[nodes[slab]] @ z.T)
+        distance[np.arange(len(distance)), nodes[slab]] = 1
+        return np.argpartition(distance, count - 1, axis=1)[:, :count].copy()
+
+    return np.concatenate(in_slabs(nearest_to, len(nodes), _SLAB))
 
 
 def _explained(targets: Singles, predictors: Singles) -> Floats:

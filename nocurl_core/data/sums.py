@@ -12,10 +12,10 @@ _SLAB = 256
 class Sums:
     """Until `finish`, `cross` is right only in and below its diagonal blocks."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, zeros: Floats | None = None) -> None:
         self.rows = 0.0
         self.total = np.zeros(size)
-        self.cross = np.zeros((size, size))
+        self.cross = np.zeros((size, size)) if zeros is None else zeros
 
     def add(self, features: Floats, weights: Floats | None = None) -> None:
         """`features` is (columns, rows)."""
@@ -44,7 +44,8 @@ class Sums:
             slab *= 1 / rows
             slab -= mean[lines, None] * mean[: lines.stop]
             for low in range(0, lines.start, _SLAB):
-                self.cross[low : low + _SLAB, lines] = slab[:, low : low + _SLAB].T
+                tile = slice(low, min(low + _SLAB, lines.start))
+                self.cross[tile, lines] = slab[:, tile].T
 
         in_slabs(finish_slab, len(mean), _SLAB)
         return mean, self.cross

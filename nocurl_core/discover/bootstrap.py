@@ -12,7 +12,7 @@ from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.data.rows import Block
 from nocurl_core.discover.found import Found
 from nocurl_core.numerics.arrays import Floats, Ints
-from nocurl_core.numerics.clock import Clock
+from nocurl_core.numerics.clock import Clock, give_up_if_late, unless_late
 from nocurl_core.spec.params import Params
 
 # The covariance entries held at once, when one pass over a large table serves several resamples.
@@ -21,10 +21,6 @@ _ENTRIES_PER_PASS = 2**23
 _MOST_PER_PASS = 8
 _DRAWS_AT_ONCE = 4096
 _SECONDS_BETWEEN_REPORTS = 0.2
-
-
-class _Overdue(Exception):
-    """Ends a pass over the table that nobody waits for."""
 
 
 class Resample(BaseModel):
@@ -54,8 +50,7 @@ def resample(
     at_once = min(max(1, _ENTRIES_PER_PASS // found.moments.S.size), most)
 
     def weights_of(number: int, block: Block) -> Floats:
-        if clock.is_over():
-            raise _Overdue
+        give_up_if_late()
         return _poisson_weights(params.seed, number, dataset.row_clusters, block)
 
     def relearn(number: int, moments: Moments) -> Resample:
@@ -73,13 +68,12 @@ def resample(
     @np.errstate(all="ignore")
     def batch(first: int) -> list[Resample]:
         some = numbers[first : first + at_once]
-        try:
+        with unless_late(clock.is_over):
             moments = dataset.remeasure(found.basis, [partial(weights_of, each) for each in some])
             done = list(map(relearn, some, moments))
-        except _Overdue:
-            return []
-        # A search that was cut short stays near the main graph, and would flatter it.
-        return [] if clock.ran_out else done
+            # A search that was cut short stays near the main graph, and would flatter it.
+            return [] if clock.ran_out else done
+        return []
 
     resamples: list[Resample] = []
     pool = ThreadPoolExecutor(threads)

@@ -7,9 +7,11 @@ import numpy as np
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.jit import inline_kernel, inner_kernel, kernel, unsigned
 from nocurl_core.numerics.lanes import LANES, Lanes, less_product, load, store, times
+from nocurl_core.numerics.threads import in_slabs, product
 
 # Below this a residual variance is rounding error.
 FLOOR = 1e-13
+_SMALL, _SLAB = 48, 256
 
 
 @inline_kernel
@@ -66,21 +68,37 @@ def factor(S: Floats, columns: Ints, m: int, L: Floats, M: Floats) -> None:
 def inverse(matrix: Floats, ridge: float = 0.0) -> Floats:
     """Of a matrix that is positive definite but for rounding. The inverse is so too."""
     try:
-        lower = np.linalg.cholesky(matrix + np.diag(ridge * matrix.diagonal()) if ridge else matrix)
+        M = _root_of_inverse(matrix + np.diag(ridge * matrix.diagonal()) if ridge else matrix)
     except np.linalg.LinAlgError:
         if ridge > 1:
             raise
         return inverse(matrix, max(100 * ridge, 1e-9))
-    _invert_lower(np.asarray(lower, float))
-    return lower.T @ lower
+    out = np.empty_like(M)
+
+    def multiply(lines: slice) -> None:
+        out[lines, : lines.stop] = M[lines.start :, lines].T @ M[lines.start :, : lines.stop]
+        out[: lines.start, lines] = out[lines, : lines.start].T
+
+    in_slabs(multiply, len(M), _SLAB)
+    return out
 
 
-def _invert_lower(L: Floats) -> None:
-    """In place, by halves. SciPy has this, but takes longer to import than most fits take."""
-    if len(L) <= 32:
-        L[:] = np.tril(np.linalg.inv(L))
-        return
-    half = len(L) // 2
-    _invert_lower(L[:half, :half])
-    _invert_lower(L[half:, half:])
-    L[half:, :half] = -L[half:, half:] @ L[half:, :half] @ L[:half, :half]
+def is_positive(matrix: Floats) -> bool:
+    """Whether a symmetric matrix is positive definite."""
+    try:
+        _root_of_inverse(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _root_of_inverse(matrix: Floats) -> Floats:
+    """L⁻¹, where L Lᵀ is the matrix. By halves, which threads share and Ctrl+C can interrupt."""
+    if len(matrix) <= _SMALL:
+        return np.tril(np.linalg.inv(np.linalg.cholesky(matrix)))
+    M, half = np.zeros_like(matrix), len(matrix) // 2
+    top = M[:half, :half] = _root_of_inverse(matrix[:half, :half])
+    side = product(matrix[half:, :half], top.T)
+    bottom = M[half:, half:] = _root_of_inverse(matrix[half:, half:] - product(side, side.T))
+    M[half:, :half] = product(-bottom, product(side, top))
+    return M

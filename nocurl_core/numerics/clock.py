@@ -1,7 +1,8 @@
 """Time the phases of a run, report its progress, and hold it to its time limit."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from math import inf
 from threading import get_ident
 from time import perf_counter
@@ -21,6 +22,30 @@ ShouldStop = Callable[[float], bool]
 READ = "read"
 # The number of passes is not known ahead, so each takes this share of what is left of reading.
 _PASS_SHARE = 0.6
+
+
+class _Late(Exception):
+    """Ends work that there is no time for."""
+
+
+_is_over = ContextVar[Callable[[], bool]]("is_over", default=lambda: False)
+
+
+@contextmanager
+def unless_late(is_over: Callable[[], bool]) -> Iterator[None]:
+    """Work that a result can do without. Once time is up it ends, at its next `give_up_if_late`."""
+    token = _is_over.set(is_over)
+    try:
+        with suppress(_Late):
+            yield
+    finally:
+        _is_over.reset(token)
+
+
+def give_up_if_late() -> None:
+    """Does nothing outside `unless_late`."""
+    if _is_over.get()():
+        raise _Late
 
 
 class Clock:

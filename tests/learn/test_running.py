@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from nocurl_core import ParameterError, learn_dag
+from nocurl_core.numerics import clock
+from nocurl_core.simulate import additive_problem, dependent, everyday, hidden
 from nocurl_core.spec.params import parse_params
 from nocurl_core.tables import source
 from tests.learn.graphs import assert_is_ordered, chain, note, standard_frame
@@ -56,3 +58,30 @@ def test_a_time_limit_returns_a_graph_and_a_note(options):
     assert note(result, "time_limit")
     assert not result.diagnostics["converged"]
     assert_is_ordered(result)
+
+
+def late_from(phase, monkeypatch):
+    """A callback under which time runs out as soon as `phase` begins."""
+
+    def progress(report):
+        if report.phase == phase:
+            monkeypatch.setattr(clock, "perf_counter", lambda: 1e12)
+
+    return progress
+
+
+def test_curves_are_given_up_when_time_runs_out(monkeypatch):
+    rows = additive_problem(10, 3, 0)[0]
+    assert learn_dag(rows).diagnostics["model"] == "additive"
+    result = learn_dag(rows, time_limit=60, progress=late_from("model", monkeypatch))
+    assert note(result, "time_limit")
+    assert (result.diagnostics["model"], bool(result.edges)) == ("linear", True)
+
+
+@pytest.mark.parametrize("options", [{}, {"lags": 1}, {"bootstrap": 5}])
+@pytest.mark.parametrize("simulate", [dependent.panel, everyday.assorted, hidden.factors])
+def test_a_run_that_is_late_from_the_start_still_has_a_model(simulate, options):
+    result = learn_dag(simulate(0).frame, time_limit=1e-9, **options)
+    assert note(result, "time_limit")
+    assert_is_ordered(result)
+    assert result.drivers(result.edges[0].target)

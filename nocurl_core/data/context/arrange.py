@@ -13,13 +13,16 @@ from nocurl_core.data.describe import Description, with_unused_marked
 from nocurl_core.data.rows import Dependence
 from nocurl_core.data.survey import Survey
 from nocurl_core.limits import Limits
+from nocurl_core.numerics.clock import Clock
 from nocurl_core.spec.context import Context
 from nocurl_core.spec.params import Params
 from nocurl_core.tables.keys.request import KeyRequest
 from nocurl_core.tables.table import Table
 
 
-def arrange(table: Table, described: Description, params: Params, limits: Limits) -> Description:
+def arrange(
+    table: Table, described: Description, params: Params, limits: Limits, clock: Clock
+) -> Description:
     """Rows with their lags and their background, and the notes on those."""
     rows, survey, _ = described
     if not (params.lags or table.unit or table.time):
@@ -27,12 +30,13 @@ def arrange(table: Table, described: Description, params: Params, limits: Limits
         return Description(rows, survey, notes)
     # Too many nodes are refused before any more rows are read.
     lagged_columns(rows.columns, lags_named(params), limits.max_columns)
-    examiner = Examiner(table, described, params, limits.max_columns // len(rows.columns) - 1)
+    most_lags = limits.max_columns // len(rows.columns) - 1
+    examiner = Examiner(table, described, params, most_lags, clock)
     is_asked = bool(params.lags or KeyRequest.of(params).named)
-    if not (is_asked or examiner.may_show_something()):
+    if not is_asked and (clock.is_over() or not examiner.may_show_something()):
         return Description(rows, survey, [])
     found = examiner.examine()
-    if found.plan.lags or found.plan.allowed_for:
+    if (found.plan.lags or found.plan.allowed_for) and (is_asked or not clock.is_over()):
         return _arranged(table, described, found, params, limits)
     if not is_asked:
         return Description(rows, survey, [])

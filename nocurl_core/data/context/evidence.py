@@ -8,6 +8,7 @@ import numpy as np
 
 from nocurl_core.data.context.projection import Groups, absorbed, whitener
 from nocurl_core.numerics.arrays import Floats, Ints
+from nocurl_core.numerics.threads import product
 
 # Each test passes by chance about once in this many tables.
 _RARITY = 10_000
@@ -49,7 +50,7 @@ class Fit(NamedTuple):
     def of_others(self, lines: Floats) -> Floats:
         """What the same fit leaves of other lines."""
         left = absorbed(lines, self.groups)
-        left -= left @ self.basis.T @ self.basis
+        left -= _along(left, self.basis)
         return left
 
     def strongest(
@@ -76,11 +77,11 @@ class Fit(NamedTuple):
 
     def _new_in(self, regressors: Floats) -> tuple[Floats, Floats]:
         new = self.of_others(regressors)
-        root = whitener(new @ new.T, (regressors**2).sum(axis=1))
-        return root @ new, root
+        root = whitener(product(new, new.T), (regressors**2).sum(axis=1))
+        return product(root, new), root
 
     def _with(self, new: Floats) -> "Fit":
-        return Fit(self.groups, np.vstack([self.basis, new]), self.left - self.left @ new.T @ new)
+        return Fit(self.groups, np.vstack([self.basis, new]), self.left - _along(self.left, new))
 
     def _is_beaten_by(self, left: Floats, used: int, least: float = 0) -> bool:
         """An F test of each line, by Paulson's normal approximation."""
@@ -93,6 +94,10 @@ class Fit(NamedTuple):
         a, b = 2 / (9 * used), 2 / (9 * spare)
         z = ((1 - b) * root - (1 - a)) / np.sqrt(a + b * root**2)
         return bool(z[root**3 > least].max(initial=0) ** 2 > _bar(len(z) * _RARITY))
+
+
+def _along(lines: Floats, basis: Floats) -> Floats:
+    return product(product(lines, basis.T), basis)
 
 
 def _bar(tests: int) -> float:

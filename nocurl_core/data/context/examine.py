@@ -14,6 +14,7 @@ from nocurl_core.data.context.timeline import Timeline, lay_out
 from nocurl_core.data.describe import Description
 from nocurl_core.data.survey import is_among_first
 from nocurl_core.errors import ParameterError
+from nocurl_core.numerics.clock import Clock, unless_late
 from nocurl_core.spec.notes import listing
 from nocurl_core.spec.params import Params
 from nocurl_core.tables.table import Keys, Table
@@ -37,8 +38,11 @@ class Findings(NamedTuple):
 class Examiner:
     """`most_lags` bounds the lags that "auto" may choose."""
 
-    def __init__(self, table: Table, described: Description, params: Params, most_lags: int):
+    def __init__(
+        self, table: Table, described: Description, params: Params, most_lags: int, clock: Clock
+    ) -> None:
         self._table, self._params, self._most_lags = table, params, most_lags
+        self._is_over = clock.is_over_after_report
         self._rows, self._survey, _ = described
         self._basis = Basis.spanning(self._rows.columns, self._survey.low, self._survey.high)
         self._is_streamed = len(self._survey.sample.numbers) < self._survey.rows
@@ -52,7 +56,7 @@ class Examiner:
         # So many units may come before the second time that none has returned yet.
         if keys.units is not None and (timeline.steps == np.inf).mean() > 1 - _FEWEST_REPEATS:
             return True
-        if self._examine(keys).plan.allowed_for:
+        if self._examine(keys, is_glance=True).plan.allowed_for:
             return True
         if keys.times is None or not _is_in_order(timeline):
             return False
@@ -64,8 +68,9 @@ class Examiner:
         by_row = lay_out(Keys(len(places), None, [], places.astype(float), False))
         series = Series(self._rows, self._basis, [sample._replace(numbers=places)], by_row)
         planner = self._planner(series)
-        planner.find_patterns(in_seconds=False)
-        planner.find_memory()
+        with unless_late(self._is_over):
+            planner.find_patterns(in_seconds=False)
+            planner.find_memory()
         return bool(planner.plan.allowed_for)
 
     def examine(self) -> Findings:
@@ -73,7 +78,8 @@ class Examiner:
         self._check_named(keys)
         return self._examine(keys)
 
-    def _examine(self, keys: Keys) -> Findings:
+    def _examine(self, keys: Keys, is_glance: bool = False) -> Findings:
+        """One that `is_glance` ends if the units differ."""
         params, timeline = self._params, lay_out(keys)
         placed, most = len(timeline.numbers), MOST_CELLS // len(self._rows.columns)
         if placed > most:
@@ -90,7 +96,9 @@ class Examiner:
                 planner.find_levels(is_named=params.unit != "auto", is_node=self._is_unit_a_node())
             if params.unit == "auto" and not plan.levels and _needs_no_unit(keys):
                 return self._examine(keys._replace(units=None))
-            self._find_in_time(planner, keys)
+            if not (is_glance and plan.allowed_for):
+                with unless_late(self._is_over):
+                    self._find_in_time(planner, keys)
         return Findings(keys, series, plan, placed, len(timeline.numbers) / max(placed, 1))
 
     def _planner(self, series: Series) -> Planner:

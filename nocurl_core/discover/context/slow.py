@@ -19,7 +19,8 @@ from nocurl_core.discover.refined.predict import starting_graph
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.discover.rules import Rules
 from nocurl_core.numerics.arrays import Floats
-from nocurl_core.numerics.clock import ShouldStop
+from nocurl_core.numerics.clock import ShouldStop, give_up_if_late, unless_late
+from nocurl_core.numerics.threads import product
 from nocurl_core.spec.notes import Note, listing
 from nocurl_core.spec.params import Params
 
@@ -33,6 +34,15 @@ def without_slow_noise(
     has_rows = dataset.moments.rows[0] > _ROWS_PER_FEATURE * dataset.basis.size
     if not (dataset.lags and is_wanted and has_rows and len(dataset.moments.S) == 1):
         return dataset, []
+    with unless_late(lambda: should_stop(0.0)):
+        return _look_for_slow_noise(dataset, rules, params, should_stop)
+    return dataset, []
+
+
+def _look_for_slow_noise(
+    dataset: Dataset, rules: Rules, params: Params, should_stop: ShouldStop
+) -> tuple[Dataset, list[Note]]:
+    give_up_if_late()
     d = len(dataset.names) // (dataset.lags + 1)
     rule = rules.rule.copy()
     rule[:, d:] = FORBIDDEN
@@ -78,6 +88,7 @@ def _slow_nodes(
         return np.array([found[a].gains[test.basis.own(b)].sum() for a, b in edges])
 
     def cost(graph: Graph) -> float:
+        give_up_if_late()
         return round(float(backward(graph).sum() + sum(each.cost for each in families(graph))), 3)
 
     graph = pilot.best_in_class(graph, rule, cost)
@@ -128,7 +139,7 @@ class WithoutSlowNoise(Dataset):
         if basis not in self._features:
             features, size = self._inner.features(basis).copy(), self.basis.size
             centred = features[:size] - self._inner.moments.mean[:, None]
-            taken = self._taken.T @ np.nan_to_num(centred)
+            taken = product(self._taken.T, np.nan_to_num(centred))
             is_unknown = (np.abs(self._taken.T) > 1e-12).astype(np.float32) @ np.isnan(centred) > 0
             features[:size] -= np.where(is_unknown, np.nan, taken)
             self._features = {basis: features}

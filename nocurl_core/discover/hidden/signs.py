@@ -15,6 +15,7 @@ from nocurl_core.discover.descent.problem import Problem
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.jit import kernel
+from nocurl_core.numerics.threads import product
 
 # Partial correlations are cut off at this many standard errors, so that no few edges dominate.
 _CLEAR_Z = 2.5
@@ -64,8 +65,8 @@ def principal_components(S: Floats, most: int) -> Components:
     most = min(most, len(S) - 1)
     basis = S[:, np.argsort(-np.einsum("ij,ij->i", S, S), kind="stable")[: 2 * most + 2]]
     for _ in range(_POWER_STEPS):
-        basis = np.linalg.qr(S @ basis)[0]
-    values, vectors = np.linalg.eigh(basis.T @ S @ basis)
+        basis = np.linalg.qr(product(S, basis))[0]
+    values, vectors = np.linalg.eigh(basis.T @ product(S, basis))
     # Falls among components that are smaller than one column say nothing of common causes.
     values = np.maximum(values[::-1][: most + 1], np.median(S.diagonal()))
     falls = values[:-1] / values[1:]

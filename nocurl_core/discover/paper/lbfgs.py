@@ -3,13 +3,15 @@
 SciPy's L-BFGS-B takes no preconditioner, and on 50 variables is 15 times slower.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
 
 from nocurl_core.numerics.arrays import Floats
+from nocurl_core.numerics.clock import unless_late
 from nocurl_core.numerics.jit import kernel
 
 # Only the order of the prediction is kept, and that settles early: a longer memory or a finer
@@ -46,22 +48,28 @@ Function = Callable[[Floats], Point]
 
 def minimise(objective: Function, start: Floats, should_stop: Callable[[int], bool]) -> Minimum:
     """Descend until several steps in a row gain little. `should_stop` gets the steps so far."""
+    so_far, step = Minimum(start, False, 0), 0
+    with unless_late(lambda: should_stop(step)):
+        for step, so_far in enumerate(islice(_steps(objective, start), _MAX_STEPS)):
+            if so_far.converged or should_stop(step):
+                break
+    return so_far
+
+
+def _steps(objective: Function, start: Floats) -> Iterator[Minimum]:
     here, evaluations = objective(start), 1
     # A ring of pairs: a move in x, and the change in the gradient along it.
     history, products = np.empty((_MEMORY, 2, start.size)), np.empty(_MEMORY)
     pairs = calm = 0
-    for step in range(_MAX_STEPS):
-        if should_stop(step):
-            break
+    while True:
         direction, slope = _direction(here.gradient, here.curvature, history, products, pairs)
-        if slope == 0:
-            return Minimum(here.x, True, evaluations)
+        yield Minimum(here.x, slope == 0 or calm == _CALM_STEPS, evaluations)
         length = 1.0 if pairs else min(1.0, _FIRST_MOVE / np.abs(direction).max())
         there, tries = _line_search(objective, here, direction, slope, length)
         evaluations += tries
         if there is here:
             if not pairs:
-                break
+                return
             pairs = 0
             continue
         pairs += _remember(
@@ -69,9 +77,6 @@ def minimise(objective: Function, start: Floats, should_stop: Callable[[int], bo
         )
         calm = calm + 1 if here.value - there.value <= _TOLERANCE * there.scale else 0
         here = there
-        if calm == _CALM_STEPS:
-            return Minimum(here.x, True, evaluations)
-    return Minimum(here.x, False, evaluations)
 
 
 def _line_search(

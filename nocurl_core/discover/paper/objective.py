@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from nocurl_core.discover.paper.lbfgs import Point
 from nocurl_core.numerics.arrays import Bools, Floats
 from nocurl_core.numerics.jit import kernel
+from nocurl_core.numerics.threads import product
 
 Singles = NDArray[np.float32]
 
@@ -42,7 +43,8 @@ class Objective:
         # A step that is too long overflows h. The line search then shortens it.
         with np.errstate(over="ignore", invalid="ignore"):
             returns = np.ascontiguousarray(_power_less_identity(steps, len(z) - 1).T)
-        losses, gradient = _least_squares(self.correlation, self.variances, z, self.correlation @ z)
+        fitted = product(self.correlation, z)
+        losses, gradient = _least_squares(self.correlation, self.variances, z, fitted)
         penalty, curvature = _add_penalty(
             gradient, self.variances, self.free, self.weight, z, steps, returns
         )
@@ -59,9 +61,9 @@ def _power_less_identity(steps: Singles, exponent: int) -> Singles:
     """
     power = steps
     for bit in f"{exponent:b}"[1:]:
-        power = _add_both(power @ power, power, power)
+        power = _add_both(product(power, power), power, power)
         if bit == "1":
-            power = _add_both(power @ steps, power, steps)
+            power = _add_both(product(power, steps), power, steps)
     return power
 
 

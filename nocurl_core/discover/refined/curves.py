@@ -1,5 +1,7 @@
 """Decide which variables need curves, from what a straight model leaves unexplained."""
 
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +15,9 @@ from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
+from nocurl_core.numerics.clock import give_up_if_late
 from nocurl_core.numerics.jit import kernel
-from nocurl_core.numerics.threads import product
+from nocurl_core.numerics.threads import in_slabs
 
 # All in z² a row. Where the nodes bend this much on average, the others probably do too.
 _WIDESPREAD = 0.03
@@ -24,6 +27,7 @@ _VISIBLE = 0.03
 _ESSENTIAL_SHARE = 0.02
 # A pair that a line joins needs its curve in the search only if that is most of the relation.
 _DOMINANT = 0.05
+_SLAB = 128
 
 
 class Bends(NamedTuple):
@@ -47,6 +51,7 @@ def splines_for(dataset: Dataset, bends: Bends, room: int, may_steer: bool) -> d
     splines = {}
     chosen = nodes[: max(room, 0) // MOST_SPLINES].tolist()
     for node in sorted(chosen, key=lambda node: (node not in bends.essential, node)):
+        give_up_if_late()
         if found := splines_of(to_scale(dataset.sample.values[node], dataset.columns[node].scale)):
             splines[node] = found
     return splines
@@ -56,43 +61,56 @@ def _bendable(dataset: Dataset) -> Ints:
     return np.flatnonzero(dataset.is_number & [c.kind != "yes_no" for c in dataset.columns])
 
 
+class _Bend(NamedTuple):
+    """A residual that bends with a column. `size` is its gain a row."""
+
+    target: int
+    cause: int
+    size: float
+    is_essential: bool
+
+
 def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
     """The significant curves beyond the straight `graph`."""
-    sources = _bendable(scoring.dataset)
-    sources = sources[~scoring.dataset.is_selective[sources]]
     dataset, lines, start = scoring.dataset, left.lines, scoring.basis.start
-    evidence, essential = np.zeros(len(lines)), set()
+    sources = _bendable(dataset)
+    sources = sources[~dataset.is_selective[sources]]
+    features, least = dataset.features(scoring.basis), scoring.charges.new_term
     # Uneven noise bends a relation that is read backwards.
     essential_share = max(_ESSENTIAL_SHARE, left.heteroscedasticity.mean() / 2)
-    least, is_below = scoring.charges.new_term, None
-    # In slabs, so that thousands of nodes need no matrix of all pairs.
-    for slab in np.array_split(sources, len(sources) // 256 + 1):
-        bends = _bends(dataset.features(scoring.basis), start[slab])
-        # A row counts only if it has the source, the target and the target's parents.
-        counted = np.outer(left.rows, dataset.observed[slab].repeat(2)).astype(np.float32)
-        gains = product(lines, bends.T) ** 2 / counted
-        targets, which = np.nonzero(gains > least)
+    is_below = cache(lambda: _descendants(left.regression, graph.order))
+
+    def bends_with(slab: slice) -> list[_Bend]:
+        bends, observed = _bends(features, start[sources[slab]]), dataset.observed[sources[slab]]
+        squares = np.square(lines @ bends.T)
+        lowest = (least * left.rows * observed.min()).astype(np.float32)
+        targets, which = np.divmod(np.flatnonzero(squares > lowest[:, None]), len(bends))
         if not len(targets):
-            continue
-        causes = slab[which // 2]
+            return []
+        # A row counts only if it has the source, the target and the target's parents.
+        causes, counted = sources[slab][which // 2], left.rows[targets] * observed[which // 2]
         # Under skewed noise a residual bends with its own effects, though every edge is straight;
         # but not by much more than it correlates with them.
-        is_below = _descendants(left.regression, graph.order) if is_below is None else is_below
-        counted = counted[targets, which]
         straight = counted * dataset.moments.S[0, start[targets], start[causes]] ** 2
-        bars = least + 2 * straight * is_below[targets, causes]
-        is_suspect = (gains[targets, which] > bars) & (scoring.rule[targets, causes] != FORBIDDEN)
+        bars = counted * (least + 2 * straight * is_below()[targets, causes])
+        is_suspect = (squares[targets, which] > bars) & (scoring.rule[targets, causes] != FORBIDDEN)
+        found = []
         for at in np.flatnonzero(is_suspect):
             products = lines[targets[at]] * bends[which[at]]
             # This form of z² holds up under long tails and uneven noise.
-            gain = products.sum() ** 2 / (products @ products)
-            target, cause = ends = [int(targets[at]), int(causes[at])]
-            if gain > least:
-                evidence[ends] = np.maximum(evidence[ends], gain / counted[at])
-            outdoes_line = gain > max(least, straight[at], essential_share * counted[at])
-            if outdoes_line and (gain > _DOMINANT * counted[at] or not left.joins(target, cause)):
-                essential.add(cause)
-    return Bends(evidence, essential)
+            if (gain := products.sum() ** 2 / (products @ products)) > least:
+                target, cause, size = int(targets[at]), int(causes[at]), gain / counted[at]
+                outdoes_line = gain > straight[at] and size > essential_share
+                is_essential = outdoes_line and (size > _DOMINANT or not left.joins(target, cause))
+                found.append(_Bend(target, cause, size, is_essential))
+        return found
+
+    bends = Bends(np.zeros(len(lines)), set())
+    for target, cause, size, is_essential in chain(*in_slabs(bends_with, len(sources), _SLAB)):
+        bends.size[[target, cause]] = np.maximum(bends.size[[target, cause]], size)
+        if is_essential:
+            bends.essential.add(cause)
+    return bends
 
 
 def _descendants(fitted: Regression, order: Ints) -> Bools:

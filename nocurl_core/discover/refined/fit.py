@@ -17,9 +17,9 @@ from nocurl_core.discover.refined.orient import Orientation, by_structure, orien
 from nocurl_core.discover.refined.penalties import Charges
 from nocurl_core.discover.refined.predict import starting_graph
 from nocurl_core.discover.refined.scoring import Scoring
-from nocurl_core.discover.refined.terms import choose_terms
+from nocurl_core.discover.refined.terms import straight_draft, with_terms
 from nocurl_core.numerics.arrays import Floats
-from nocurl_core.numerics.clock import Clock, ShouldStop
+from nocurl_core.numerics.clock import Clock, ShouldStop, unless_late
 from nocurl_core.spec.params import Params
 
 # How many perturbations a node must fail in a row before a search ends.
@@ -54,8 +54,11 @@ def refine(dataset: Dataset, rule: Rule, made: Made, params: Params, clock: Cloc
         graph = widespread.graph
         scoring = scoring._replace(dataset=widespread.given(), rule=widespread.rule)
     with clock.phase("model", until=0.6) as should_stop:
-        model = "linear" if clock.is_over() else params.model
-        scoring, moments, graph, left = choose_terms(scoring, graph, model, pilot)
+        draft = straight_draft(scoring, graph)
+        if params.model != "linear":
+            with unless_late(clock.is_over_after_report):
+                draft = with_terms(draft, params.model == "additive", pilot)
+        scoring, moments, graph, left = draft
     with clock.phase("descend", until=0.95) as should_stop:
         rows = moments.rows[dataset.group]
         charges = charges.adapted(left.regression, rows)

@@ -16,6 +16,7 @@ from nocurl_core.data.profile import standard_scores
 from nocurl_core.discover.descent.problem import FORBIDDEN, Penalties, Rule
 from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.numerics.arrays import Floats, Singles
+from nocurl_core.numerics.threads import product
 
 # A false edge also misdirects its neighbours, and either direction of it can pass by chance.
 _ODDS = 4
@@ -92,7 +93,7 @@ class Charges(NamedTuple):
         for axis in (0, 1):
             squares = np.add.reduceat(squares, self.dataset.basis.start[:-1], axis)
         np.fill_diagonal(squares, 0)
-        leak = np.minimum(_LEAK * squares @ squares, _MOST_LEAK) * np.float32(rows)
+        leak = np.minimum(_LEAK * product(squares, squares), _MOST_LEAK) * np.float32(rows)
         extra = np.maximum(leak - np.float32(self.edge), 0)
         return self._replace(
             coincidence=extra + self.coincidence if len(self.coincidence) else extra
@@ -140,12 +141,12 @@ def _coincidence(dataset: Dataset, edge: float) -> Singles:
     if max(z.max(), -z.min()) < min(_LONG_TAIL, 0.65 * sqrt(dataset.rows)):
         return np.zeros((0, 0), np.float32)
     squares, bounded = np.square(z), standard_scores(z.clip(-2, 2))
-    in_bulk = np.square(bounded @ bounded.T) / z.shape[1]
+    in_bulk = np.square(product(bounded, bounded.T)) / z.shape[1]
     if basis.is_category.any():
         squares = np.add.reduceat(squares, basis.start[:-1]) / np.diff(basis.start)[:, None]
         for axis in (0, 1):
             in_bulk = np.maximum.reduceat(in_bulk, basis.start[:-1], axis)
     # Gaussian columns reach a mean of 3 only when they are copies of each other.
-    excess = _COINCIDENCE * np.maximum(squares @ squares.T / squares.shape[1] - 3, 0)
+    excess = _COINCIDENCE * np.maximum(product(squares, squares.T) / squares.shape[1] - 3, 0)
     # Where the bulk of the rows is related too, far values meet for a reason.
     return np.asarray(np.where(in_bulk > 3 * edge, np.minimum(excess, edge), excess), np.float32)

@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import combinations
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,9 @@ from nocurl_core.data.profile import standard_scores
 from nocurl_core.discover.descent.problem import FORBIDDEN
 from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
-from nocurl_core.numerics import threads
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
+from nocurl_core.numerics.threads import in_slabs
 
 # In z² a row. Related columns show products that are not there. To steer a search, theirs needs
 # half of the most that a product of two Gaussian columns can show.
@@ -23,6 +24,8 @@ _VISIBLE = 0.02
 _WIDEST = 16
 # The z at which the size of a residual follows that of a column, and how many such are followed up.
 _SUSPICIOUS, _MOST_SUSPECTS = 4.0, 4
+_USUAL_WIDTH = 200
+_SLAB = 128
 
 
 class Products(NamedTuple):
@@ -89,19 +92,23 @@ def _among_parents(left: Residuals) -> Ints:
 
 def _by_spread(left: Residuals, z: Singles, node_of: Ints) -> Ints:
     """A product with no straight part leaves noise whose size follows that of a factor."""
-    sizes, trios = standard_scores(np.abs(z)).T, [np.zeros((3, 0), np.int64)]
-    # In slabs, so that thousands of nodes need no matrix of all pairs.
-    for slab in np.array_split(np.arange(len(left.lines)), len(left.lines) // 256 + 1):
-        follows = threads.product(standard_scores(np.abs(left.lines[slab])), sizes)
-        follows[node_of == slab[:, None]] = 0
-        at, a = np.nonzero(follows > _SUSPICIOUS * z.shape[1] ** 0.5)
+    sizes = standard_scores(np.abs(z)).T
+    # The bar rises with the width, so that chance brings no more suspects for each node.
+    bar = sqrt(z.shape[1] * (_SUSPICIOUS**2 + 2 * log(max(len(z) / _USUAL_WIDTH, 1))))
+
+    def trios_of(slab: slice) -> Ints:
+        follows = standard_scores(np.abs(left.lines[slab])) @ sizes
+        at, a = np.divmod(np.flatnonzero(follows > bar), len(z))
+        is_other = node_of[a] != slab.start + at
+        at, a = at[is_other], a[is_other]
         ranked = np.lexsort((-follows[at, a], at))
         ranked = ranked[np.arange(len(at)) - np.searchsorted(at, at) < _MOST_SUSPECTS]
-        child, a = slab[at[ranked]], a[ranked]
-        partners = np.abs(threads.product(left.lines[child] * z[a], z.T))
+        child, a = slab.start + at[ranked], a[ranked]
+        partners = np.abs((left.lines[child] * z[a]) @ z.T)
         partners[(node_of == child[:, None]) | (node_of == node_of[a, None])] = 0
-        trios.append(np.stack([child, a, partners.argmax(axis=1)]))
-    return np.hstack(trios)
+        return np.stack([child, a, partners.argmax(axis=1)])
+
+    return np.hstack(in_slabs(trios_of, len(left.lines), _SLAB))
 
 
 @kernel

@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nocurl_core.data.basis import MOST_ENTRIES, MOST_SPLINES
-from nocurl_core.data.dataset import Moments
+from nocurl_core.data.dataset import Dataset, Moments
 from nocurl_core.discover.descent.problem import Graph
 from nocurl_core.discover.refined.curves import Bends, find_bends, splines_for
 from nocurl_core.discover.refined.orient import orient
 from nocurl_core.discover.refined.products import choose_products
 from nocurl_core.discover.refined.residuals import Residuals, residuals
 from nocurl_core.discover.refined.scoring import Scoring
+from nocurl_core.numerics.clock import give_up_if_late
 
 # A few other columns do not spoil the shapes of the plain numbers.
 _MOSTLY_PLAIN = 0.8
@@ -40,36 +41,35 @@ class Draft(NamedTuple):
     left: Residuals
 
 
-def choose_terms(scoring: Scoring, graph: Graph, model: str, pilot: Pilot) -> Draft:
-    """`scoring` and `graph` are straight. `model` is the parameter of that name."""
-    dataset, moments = scoring.dataset, scoring.dataset.moments
-    is_plain = dataset.is_plain.sum() >= _MOSTLY_PLAIN * (~dataset.is_unused).sum()
+def straight_draft(scoring: Scoring, graph: Graph) -> Draft:
+    """`scoring` and `graph` are straight."""
+    moments, is_plain = scoring.dataset.moments, _is_mostly_plain(scoring.dataset)
     left = residuals(scoring, moments, graph)
     if is_plain and not left.is_gaussian:
         # A straight edge that points the wrong way looks curved.
         graph = orient(scoring, moments, graph).graph
         left = residuals(scoring, moments, graph)
-    straight = Draft(
-        scoring._replace(is_sound=is_plain and _heteroscedasticity(left) <= _EVEN),
-        moments,
-        graph,
-        left,
-    )
-    if model == "linear":
-        return straight
+    is_sound = is_plain and _heteroscedasticity(left) <= _EVEN
+    return Draft(scoring._replace(is_sound=is_sound), moments, graph, left)
 
+
+def with_terms(straight: Draft, asked: bool, pilot: Pilot) -> Draft:
+    """If curves are `asked` for, every node gets them."""
+    scoring, moments, graph, left = straight
+    dataset, d = scoring.dataset, len(graph.order)
     # What is chosen here must never take the fit past a limit.
     room = min(_MOST_NEW_FEATURES, isqrt(MOST_ENTRIES // 4 // len(moments.S)) - dataset.basis.size)
-    d, asked = len(graph.order), model == "additive"
     bends = Bends(np.ones(d), set(range(d))) if asked else find_bends(scoring, left, graph)
     # Curves can even out the noise only by about as much as they explain.
-    may_steer = is_plain and _heteroscedasticity(left) < bends.size.mean() + 2 * _EVEN
+    may_even_out = _heteroscedasticity(left) < bends.size.mean() + 2 * _EVEN
+    may_steer = _is_mostly_plain(dataset) and may_even_out
     splines = splines_for(dataset, bends, MOST_SPLINES * d if asked else room, may_steer)
     products = choose_products(scoring, left, room - MOST_SPLINES * len(splines), may_steer)
     if not (splines or products.found):
         return straight
     basis = dataset.basis.with_terms(splines, products.found)
-    scoring, moments = scoring._replace(basis=basis), dataset.measure(basis)
+    scoring, moments = scoring._replace(basis=basis, is_sound=True), dataset.measure(basis)
+    give_up_if_late()
     if may_steer:
         curved = pilot(scoring, moments, graph)
         left_by_curves = residuals(scoring, moments, curved)
@@ -81,6 +81,10 @@ def choose_terms(scoring: Scoring, graph: Graph, model: str, pilot: Pilot) -> Dr
     is_heard[basis.owner != basis.partner] = products.is_essential
     scoring = scoring._replace(is_sound=False, muted=np.flatnonzero(~is_heard))
     return Draft(scoring, moments, graph, left)
+
+
+def _is_mostly_plain(dataset: Dataset) -> bool:
+    return bool(dataset.is_plain.sum() >= _MOSTLY_PLAIN * (~dataset.is_unused).sum())
 
 
 def _heteroscedasticity(left: Residuals) -> float:
