@@ -11,15 +11,14 @@ from benchmarks.report import Table
 from benchmarks.trials import try_methods
 from nocurl_core.discover.descent import score, walk
 from nocurl_core.discover.descent.problem import Graph
-from nocurl_core.discover.refined import fit, penalties
+from nocurl_core.discover.refined import fit, penalties, predict
 
 
 def phases(setup):
     variants = [
         nocurl("the default"),
-        _patched(
-            nocurl("a random order in place of the prediction"), fit, starting_graph=_random_start
-        ),
+        _patched(nocurl("a random order to start from"), fit, starting_graph=_random_start),
+        _patched(nocurl("the prediction in place of peeling"), predict, _MOST_PEELED=0),
         _patched(nocurl("descent without perturbation", effort=0), fit, PILOT_PERSISTENCE=0),
         _patched(nocurl("one fixed penalty"), penalties.Charges, adapted=lambda strict, *_: strict),
         nocurl('model="linear"', model="linear"),

@@ -98,7 +98,8 @@ def warm_up() -> None:
     paired = np.column_stack([a, b, a + shared + noise[0], b + shared + noise[1]])
     learn_dag(paired)
     learn_dag(paired, hidden=1)
-    # And so have curves, models that are not sound, and tables of categories.
+    # And so have many columns, curves, models that are not sound, and tables of categories.
+    learn_dag(np.random.default_rng(0).normal(size=(100, 30)))
     learn_dag(np.column_stack([a, b, a * a + b + noise[0], a + noise[1] > 0]))
     learn_dag((paired > 0).astype(float))
 

@@ -31,10 +31,13 @@ def profile(values: Floats, low: Floats, high: Floats) -> Profile:
         x, bottom, top = values[node], low[node], high[node]
         middle, factor = bottom / 2 + top / 2, 1 / (top / 2 - bottom / 2)
         n = a = aa = aaa = at_bottom = at_top = 0.0
-        for value in x:
+        for row in range(len(x)):
+            value = x[row]
             z = (value - middle) * factor if value == value else 0.0
-            n, a, aa, aaa = n + (value == value), a + z, aa + z * z, aaa + z * z * z
-            at_bottom, at_top = at_bottom + (value == bottom), at_top + (value == top)
+            n += 1.0 if value == value else 0.0
+            a, aa, aaa = a + z, aa + z * z, aaa + z * z * z
+            at_bottom += 1.0 if value == bottom else 0.0
+            at_top += 1.0 if value == top else 0.0
         mean = a / n
         found.skew[node] = (aaa / n - 3 * mean * aa / n + 2 * mean**3) / (aa / n - mean**2) ** 1.5
         found.floor[node] = max(at_bottom, at_top) / n
@@ -56,13 +59,17 @@ def standard_scores(values: Floats | Singles) -> Singles:
     """Each line with mean 0 and, where it has values, variance 1; 0 if missing or constant."""
     z = np.empty(values.shape, np.float32)
     for line in range(len(values)):
-        x, count, total, squares = values[line], 0.0, 0.0, 0.0
-        for value in x:
-            count, total = count + (value == value), total + (value if value == value else 0.0)
+        x, out, count, total, squares = values[line], z[line], 0.0, 0.0, 0.0
+        # Loops over indices are vectorised, and loops over the values themselves are not.
+        for row in range(len(x)):
+            count += 1.0 if x[row] == x[row] else 0.0
+            total += x[row] if x[row] == x[row] else 0.0
         mean = total / count
-        for value in x:
-            squares += (value - mean) ** 2 if value == value else 0.0
+        for row in range(len(x)):
+            centred = x[row] - mean
+            squares += centred * centred if centred == centred else 0.0
         factor = (count / squares) ** 0.5 if squares > 0 else 0.0
         for row in range(len(x)):
-            z[line, row] = (x[row] - mean) * factor if x[row] == x[row] else 0.0
+            score = (x[row] - mean) * factor
+            out[row] = score if score == score else 0.0
     return z

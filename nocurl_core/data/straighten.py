@@ -13,7 +13,7 @@ from nocurl_core.data.profile import Profile, standard_scores
 from nocurl_core.data.survey import Survey
 from nocurl_core.errors import ParameterError
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
-from nocurl_core.numerics.threads import in_slabs
+from nocurl_core.numerics.threads import in_slabs, in_slabs_of_lines
 from nocurl_core.spec.schema import Column, LogScale
 
 # Below this skewness a logarithm is nearly a line, and sums of curves would often get one.
@@ -23,7 +23,7 @@ _LEAST_SKEW = 0.7
 _OFFSETS = np.float32(3) ** np.arange(-5, 2, dtype=np.float32)
 _FIRST_TRY = 3
 _NEIGHBOURS = 8
-_CELLS_AT_ONCE, _SLAB = 2**15, 256
+_CELLS_AT_ONCE = 2**15
 # A logarithm also flatters skewed noise a little. So the odds of explained to unexplained must rise
 # this much over all skewed columns; or else one by itself must leave this much less unexplained.
 _GAIN_IN_COMPANY, _GAIN_ALONE = 0.22, 0.3
@@ -111,7 +111,7 @@ def _nearest(z: Singles, nodes: Ints) -> Ints:
         distance[np.arange(len(distance)), nodes[slab]] = 1
         return np.argpartition(distance, count - 1, axis=1)[:, :count].copy()
 
-    return np.concatenate(in_slabs(nearest_to, len(nodes), _SLAB))
+    return np.concatenate(in_slabs_of_lines(nearest_to, len(nodes), z.shape[1]))
 
 
 def _explained(targets: Singles, predictors: Singles) -> Floats:

@@ -32,9 +32,11 @@ class Survey:
             self._add(rows.columns, block)
         if not self.rows:
             raise DataError("The table has no rows with values.")
-        parts = zip(*self._kept, strict=True)
-        self.sample = Block(*(np.concatenate(part, axis=-1) for part in parts))
-        self.sample = self.sample._replace(values=np.ascontiguousarray(self.sample.values))
+        values, numbers, conditions = zip(*self._kept, strict=True)
+        lines = np.empty((d, sum(map(len, numbers))))
+        self.sample = Block(
+            np.concatenate(values, 1, lines), np.concatenate(numbers), np.concatenate(conditions)
+        )
         self._kept = []
         self.mean, self.covariance = self._sums.finish()
 

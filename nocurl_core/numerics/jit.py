@@ -112,8 +112,11 @@ def addressed_kernel(function: Function) -> Function:
 
 
 def address_of(function: Any, state: struct.Struct) -> int:
-    signature = (state._numba_type_,)
-    if signature not in function.overloads:
-        function.compile(signature)
-    compiled = function.overloads[signature]
+    return _address(function, state._numba_type_)
+
+
+@cache
+def _address(function: Any, kind: Any) -> int:
+    function.compile((kind,))
+    compiled = function.overloads[kind,]
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name))

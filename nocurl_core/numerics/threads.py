@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
@@ -15,8 +15,10 @@ from nocurl_core.numerics.clock import give_up_if_late
 Result = TypeVar("Result")
 Matrix = NDArray[Any]
 
-# Enough lines of a product for BLAS to be quick, and enough multiplications to be worth a thread.
-_LINES, _MULTIPLICATIONS = 256, 20_000_000
+# Enough lines for BLAS to be quick.
+_LINES = 256
+# Enough work to be worth a second thread.
+_MULTIPLICATIONS, _CELLS = 20_000_000, 150_000
 
 _pool = ContextVar[ThreadPoolExecutor | None]("pool", default=None)
 
@@ -24,9 +26,9 @@ _pool = ContextVar[ThreadPoolExecutor | None]("pool", default=None)
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
     """Within this, `in_slabs` uses so many threads; None is one for each core."""
-    threads = threads or os.cpu_count() or 1
-    with ThreadPoolExecutor(threads) as pool:
-        token = _pool.set(pool if threads > 1 else None)
+    helpers = (threads or os.cpu_count() or 1) - 1
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+        token = _pool.set(pool if helpers else None)
         try:
             yield
         finally:
@@ -50,7 +52,22 @@ def in_slabs(work: Callable[[slice], Result], length: int, most: int) -> list[Re
     # The context holds NumPy's handling of 0/0. A slab that waited for the pool would block it.
     context = copy_context()
     context.run(_pool.set, None)
-    return list(pool.map(lambda each: context.copy().run(in_time, each), slabs))
+    futures = [pool.submit(context.copy().run, in_time, slab) for slab in slabs[:-1]]
+    try:
+        # This thread works from the far end, until it meets the others.
+        own = [context.run(in_time, slabs.pop())]
+        while futures and futures[-1].cancel():
+            futures.pop()
+            own.append(context.run(in_time, slabs.pop()))
+        return [future.result() for future in futures] + own[::-1]
+    finally:
+        wait([future for future in futures if not future.cancel()])
+
+
+def in_slabs_of_lines(work: Callable[[slice], Result], lines: int, cells: int) -> list[Result]:
+    """`in_slabs`, for some passes over so many `lines` of so many `cells` each."""
+    is_worth_two = lines * cells >= _CELLS
+    return in_slabs(work, lines, min(-(-lines // 2), _LINES) if is_worth_two else _LINES)
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:

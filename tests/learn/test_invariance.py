@@ -33,7 +33,8 @@ def table(kind, seed):
 
 def test_the_search_takes_the_same_path_in_any_order_of_columns():
     for seed in range(30):
-        frame = table("linear", seed)
+        # The wider ones start from a peeled order.
+        frame = standard_frame(25 + 10 * (seed % 2), seed, degree=6, n=200)[0]
         drawn = [learn_dag(each).edges for each in (frame, frame.iloc[:, ::-1])]
         # Even an open edge is drawn the same way round.
         assert len({frozenset((e.source, e.target) for e in edges) for edges in drawn}) == 1

@@ -93,12 +93,15 @@ class Graph(NamedTuple):
     @property
     def children(self) -> Ints:
         """The node that each entry of `terms` explains."""
-        return np.repeat(np.arange(len(self.order)), np.diff(self.begin))
+        return np.arange(len(self.order)).repeat(self.begin[1:] - self.begin[:-1])
 
     def pairs(self, owner: Ints, partner: Ints) -> tuple[Ints, Ints]:
         """The parents and the children of the edges, by child and then by parent."""
         d = len(self.order)
-        pairs = np.unique(self.children * d + np.stack([owner[self.terms], partner[self.terms]]))
+        first, terms = self.children * d, self.terms
+        pairs = np.sort(np.concatenate([first + owner[terms], first + partner[terms]]))
+        # np.unique hashes, which takes several times as long.
+        pairs = np.concatenate([pairs[:1], pairs[1:][pairs[1:] > pairs[:-1]]])
         return pairs % d, pairs // d
 
     def edges(self, owner: Ints, partner: Ints) -> set[tuple[int, int]]:

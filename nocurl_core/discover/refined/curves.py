@@ -17,7 +17,7 @@ from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 from nocurl_core.numerics.clock import give_up_if_late
 from nocurl_core.numerics.jit import kernel
-from nocurl_core.numerics.threads import in_slabs
+from nocurl_core.numerics.threads import in_slabs_of_lines
 
 # All in z² a row. Where the nodes bend this much on average, the others probably do too.
 _WIDESPREAD = 0.03
@@ -27,7 +27,6 @@ _VISIBLE = 0.03
 _ESSENTIAL_SHARE = 0.02
 # A pair that a line joins needs its curve in the search only if that is most of the relation.
 _DOMINANT = 0.05
-_SLAB = 128
 
 
 class Bends(NamedTuple):
@@ -106,7 +105,8 @@ def find_bends(scoring: Scoring, left: Residuals, graph: Graph) -> Bends:
         return found
 
     bends = Bends(np.zeros(len(lines)), set())
-    for target, cause, size, is_essential in chain(*in_slabs(bends_with, len(sources), _SLAB)):
+    slabs = in_slabs_of_lines(bends_with, len(sources), lines.shape[1])
+    for target, cause, size, is_essential in chain(*slabs):
         bends.size[[target, cause]] = np.maximum(bends.size[[target, cause]], size)
         if is_essential:
             bends.essential.add(cause)

@@ -44,8 +44,7 @@ def without_leaks(scoring: Scoring, moments: Moments, graph: Graph) -> Graph:
         lost = np.full(d, -1)
         lost[children[is_leak]] = parents[is_leak]
         gone = lost[graph.children]
-        is_kept = (basis.owner[graph.terms] != gone) & (basis.partner[graph.terms] != gone)
-        graph = graph.keeping(is_kept)
+        graph = graph.keeping((basis.owners[:, graph.terms] != gone).all(axis=0))
 
 
 def _overlap(fitted: Regression) -> Floats:

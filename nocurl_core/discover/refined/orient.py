@@ -112,7 +112,7 @@ def orient(
 
 def _edges(scoring: Scoring, graph: Graph) -> tuple[set[Pair], list[Pair]]:
     """All edges, and those whose direction something other than the covariance settles."""
-    parents, children = graph.pairs(scoring.basis.owner, scoring.basis.partner)
+    parents, children = graph.pairs(*scoring.basis.owners)
     group, is_equal = scoring.dataset.group, scoring.precision > 0
     is_known = (scoring.rule[parents, children] != FREE) | (group[parents] != group[children])
     is_known |= is_equal[parents] & is_equal[children]
@@ -201,6 +201,5 @@ def _with_families(graph: Graph, changed: dict[int, frozenset[int]], basis: Basi
     terms = np.append(graph.terms[is_kept], [term for term, _ in new]).astype(np.int64)
     children = np.append(graph.children[is_kept], [node for _, node in new]).astype(np.int64)
     changed_graph = Graph.of(graph.order, terms, children)
-    return changed_graph._replace(
-        order=respecting(graph.order, *changed_graph.pairs(basis.owner, basis.partner))
-    )
+    order = respecting(graph.order, *changed_graph.pairs(*basis.owners))
+    return changed_graph._replace(order=order)

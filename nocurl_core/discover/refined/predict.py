@@ -1,10 +1,11 @@
-"""A short NoCurl prediction on the correlations, projected to a starting order."""
+"""A starting order: peeled where the rows allow it, or else from a short NoCurl prediction."""
 
 import numpy as np
 
 from nocurl_core.data.dataset import Dataset
 from nocurl_core.data.links import strongest_links
 from nocurl_core.discover.descent.problem import FORBIDDEN, REQUIRED, Graph, Rule, respecting
+from nocurl_core.discover.refined.peel import peeled_order
 from nocurl_core.graph.hodge import potential_of
 from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.jit import kernel
@@ -13,6 +14,8 @@ _LINKS = 9
 _STEPS = 10
 _LAST_PENALTY = 100.0
 _CUT = 0.2
+# Fewer nodes are soon sorted from any start, and more take longer to peel than it saves.
+_FEWEST_PEELED, _MOST_PEELED, _ROWS_PER_PEELED = 30, 300, 3
 
 
 def starting_graph(dataset: Dataset, rule: Rule) -> Graph:
@@ -23,9 +26,13 @@ def starting_graph(dataset: Dataset, rule: Rule) -> Graph:
     numbers = np.flatnonzero(dataset.is_number & is_joinable)
     columns, S = basis.start[numbers], moments.S[0]
     links, totals = strongest_links(S, columns, min(_LINKS, max(len(numbers), 1)))
-    A = _predict(S, columns, links, np.argsort(totals.round(9), kind="stable"))
-    children, slots = np.nonzero(np.abs(A) > _CUT)
-    height = potential_of(d, numbers[links[children, slots]], numbers[children])
+    turn, rows = np.argsort(totals.round(9), kind="stable"), moments.rows[0]
+    if _FEWEST_PEELED <= len(numbers) <= min(_MOST_PEELED, rows / _ROWS_PER_PEELED):
+        height, correlations = np.zeros(d), S[columns[turn]].take(columns[turn], axis=1)
+        height[numbers[turn]] = np.argsort(peeled_order(correlations, rows))
+    else:
+        children, slots = np.nonzero(np.abs(_predict(S, columns, links, turn)) > _CUT)
+        height = potential_of(d, numbers[links[children, slots]], numbers[children])
     tie_break = np.zeros(d)
     tie_break[numbers] = totals
     for node in np.flatnonzero(basis.is_category):

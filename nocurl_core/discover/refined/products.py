@@ -14,7 +14,7 @@ from nocurl_core.discover.refined.residuals import Residuals
 from nocurl_core.discover.refined.scoring import Scoring
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
 from nocurl_core.numerics.jit import kernel
-from nocurl_core.numerics.threads import in_slabs
+from nocurl_core.numerics.threads import in_slabs_of_lines
 
 # In z² a row. Related columns show products that are not there. To steer a search, theirs needs
 # half of the most that a product of two Gaussian columns can show.
@@ -25,7 +25,6 @@ _WIDEST = 16
 # The z at which the size of a residual follows that of a column, and how many such are followed up.
 _SUSPICIOUS, _MOST_SUSPECTS = 4.0, 4
 _USUAL_WIDTH = 200
-_SLAB = 128
 
 
 class Products(NamedTuple):
@@ -108,7 +107,7 @@ def _by_spread(left: Residuals, z: Singles, node_of: Ints) -> Ints:
         partners[(node_of == child[:, None]) | (node_of == node_of[a, None])] = 0
         return np.stack([child, a, partners.argmax(axis=1)])
 
-    return np.hstack(in_slabs(trios_of, len(left.lines), _SLAB))
+    return np.hstack(in_slabs_of_lines(trios_of, *left.lines.shape))
 
 
 @kernel

@@ -1,7 +1,6 @@
 """The least-squares fit of every node, which is all that a plain number needs."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from nocurl_core.discover.descent.regression import Regression
 from nocurl_core.model.fit.sample import Sample, row_means
 from nocurl_core.model.mechanisms import Discrete, outcomes
 from nocurl_core.numerics.arrays import Floats, Ints, Singles
+from nocurl_core.numerics.jit import hot_kernel
 from nocurl_core.spec.model import Array, MechanismData
 from nocurl_core.spec.schema import Column
 
@@ -32,11 +32,8 @@ class Lines:
 
     def residuals(self, z: Floats) -> Floats:
         """(nodes, rows), in the nodes' `scales`. NaN where one was forced, or its family blank."""
-        terms, coefficients = self._regression.columns, self._regression.coefficients
-        noise = z[self._first]
-        for line, (low, high) in zip(noise, pairwise(self._begin.tolist()), strict=True):
-            if low < high:
-                line -= coefficients[low:high].dot(z.take(terms[low:high], axis=0))
+        fitted, noise = self._regression, z[self._first]
+        _subtract(noise, np.ascontiguousarray(z), self._begin, fitted.columns, fitted.coefficients)
         if self._sample.is_own is not None:
             noise[~self._sample.is_own] = np.nan
         return noise
@@ -98,3 +95,12 @@ class Lines:
                 if each.table
             },
         )
+
+
+@hot_kernel
+def _subtract(noise: Floats, z: Floats, begin: Ints, terms: Ints, coefficients: Floats) -> None:
+    for node in range(len(noise)):
+        for at in range(begin[node], begin[node + 1]):
+            line, term, coefficient = noise[node], z[terms[at]], coefficients[at]
+            for row in range(len(line)):
+                line[row] -= coefficient * term[row]

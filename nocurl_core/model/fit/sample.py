@@ -70,3 +70,11 @@ def row_means(lines: NDArray[Real]) -> NDArray[Real]:
         counts = np.count_nonzero(~np.isnan(lines[has_blanks]), axis=1)
         means[has_blanks] = np.nansum(lines[has_blanks], axis=1) / np.maximum(counts, 1)
     return means
+
+
+def mean_products(first: NDArray[Real], second: NDArray[Real]) -> NDArray[Real]:
+    """`row_means` of `first * second`."""
+    means: NDArray[Real] = np.vecdot(first, second) / first.dtype.type(first.shape[1])
+    if (has_blanks := np.isnan(means)).any():
+        means[has_blanks] = row_means(first[has_blanks] * second[has_blanks])
+    return means

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocurl_core.model.equations import TAIL
-from nocurl_core.model.fit.sample import Real, Sample, row_means
+from nocurl_core.model.fit.sample import Real, Sample, mean_products, row_means
 from nocurl_core.model.mechanisms import is_discrete, outcomes
 from nocurl_core.numerics.arrays import Floats, Singles
+from nocurl_core.numerics.threads import in_slabs_of_lines
 from nocurl_core.spec.model import Array, ProfileData
 from nocurl_core.spec.schema import Column
 
@@ -22,7 +23,7 @@ def standardised(residuals: Floats) -> tuple[Floats, Singles]:
     """The spread of each line, and the lines with mean 0 and spread 1."""
     noise = residuals.astype(np.float32)
     noise -= row_means(noise)[:, None]
-    spread = np.sqrt(row_means(noise * noise))
+    spread = np.sqrt(mean_products(noise, noise))
     noise *= 1 / np.maximum(spread, 1e-30)[:, None]
     return spread.astype(float), noise
 
@@ -64,17 +65,21 @@ def profile_of(
         levels=tuple(levels.tolist()),
         quantiles=Array.of(quantiles),
         residual_quantiles=Array.of(_quantiles(noise, levels), "f4"),
-        kurtosis=Array.of(row_means(squares * squares), "f4"),
-        autocorrelation=Array.of(row_means(noise[:, 1:] * noise[:, :-1]), "f4"),
+        kurtosis=Array.of(mean_products(squares, squares), "f4"),
+        autocorrelation=Array.of(mean_products(noise[:, 1:], noise[:, :-1]), "f4"),
         shares=shares,
     )
 
 
 def _quantiles(lines: NDArray[Real], levels: Floats) -> NDArray[Real]:
     """Each is a value that was seen, so that levels and counts stay possible ones."""
-    ranked = np.sort(lines, axis=1)
+    slabs = in_slabs_of_lines(lambda slab: _pick(np.sort(lines[slab]), levels), *lines.shape)
+    return np.concatenate(slabs)
+
+
+def _pick(ranked: NDArray[Real], levels: Floats) -> NDArray[Real]:
     if not np.isnan(ranked[:, -1]).any():
-        return ranked[:, np.rint((lines.shape[1] - 1) * levels).astype(np.intp)]
+        return ranked[:, np.rint((ranked.shape[1] - 1) * levels).astype(np.intp)]
     last = np.maximum(np.count_nonzero(~np.isnan(ranked), axis=1) - 1, 0)
     places = np.rint(np.outer(last, levels)).astype(np.intp)
     return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), copy=False)
