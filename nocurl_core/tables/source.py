@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["number", "category", "timestamp", "id", "text", "nested", "padding"]
 Item = TypeVar("Item")
+Made = TypeVar("Made")
 
 LONGEST_LINE = 64 * 2**20
 _BATCH_BYTES = 8 * 2**20
@@ -123,3 +124,15 @@ def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, iterator, None)
             yield item
+
+
+def map_ahead(work: Callable[[Item], Made], items: Iterable[Item]) -> Iterator[Made]:
+    """`map`, with threads at work on the next two items."""
+    with ThreadPoolExecutor(2, thread_name_prefix="map-ahead") as pool:
+        coming: deque[Future[Made]] = deque()
+        for item in items:
+            coming.append(pool.submit(work, item))
+            if len(coming) > 2:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()

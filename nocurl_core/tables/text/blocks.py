@@ -78,29 +78,43 @@ class BlockParser:
             end = start
         return block[:end]
 
-    def parse(self, block: bytes, above: int, skips: Skips) -> tuple[Batch, int]:
-        """The block's rows and its number of lines; `above` lines come before it."""
-        count = count_bytes(block, "\n") + (not block.endswith(b"\n"))
-        if block.isspace():
+    def parse_if_plain(self, block: bytes, wanted: Sequence[int] | None = None) -> Batch | None:
+        """The block's rows if each line is one, as it stands. No block above has a say in this.
+
+        The `wanted` columns alone are quicker, where they can be had so.
+        """
+        if wanted is not None and (batch := self._peek(block, wanted)) is not None:
+            return batch
+        frame = None if block.isspace() else self._read_as_it_is(block)
+        return None if frame is None else to_batch(frame, range(self._width))
+
+    def parse(
+        self, block: bytes, above: int, skips: Skips, plain: Batch | None
+    ) -> tuple[Batch, int]:
+        """The block's rows and its number of lines; `above` lines come before it.
+
+        `plain` is what `parse_if_plain` gave.
+        """
+        if plain is not None:
+            batch, count = plain, len(plain)
+            lines = np.arange(above + 1, above + 1 + count)
+        elif block.isspace():
+            count = _count_lines(block)
             skips.blank += count
             return Batch(np.empty((0, 0)), {}), count
-        frame = self._read_as_it_is(block, count)
-        if frame is not None:
-            lines = np.arange(above + 1, above + 1 + count)
         else:
             block, lines, count = self._tidy(block, above, skips)
             if not block:
                 return Batch(np.empty((0, 0)), {}), count
-            frame = self._read(block)
-            if frame is None:
+            if (frame := self._read(block)) is None:
                 raise DataError(f"The lines after line {above} cannot be split into cells.")
-        batch = to_batch(frame, range(self._width))
+            batch = to_batch(frame, range(self._width))
         batch.lines = lines
-        skips.blank += _drop_blank_rows(batch)
+        if len(batch.slots) + len(batch.texts) == self._width:
+            skips.blank += _drop_blank_rows(batch)
         return batch, count
 
-    def peek(self, block: bytes, wanted: Sequence[int]) -> Batch | None:
-        """Some columns alone, which is quicker; None if the block needs a full parse."""
+    def _peek(self, block: bytes, wanted: Sequence[int]) -> Batch | None:
         if self._needs_tidying(block, count_bytes(block, "\n")) or b'"' in block:
             return None
         if self._decimal != "." and any(self._typed[str(at)] != pl.String for at in wanted):
@@ -122,7 +136,8 @@ class BlockParser:
             or (b"\r" in block and _has_lone_return(block))
         )
 
-    def _read_as_it_is(self, block: bytes, lines: int) -> pl.DataFrame | None:
+    def _read_as_it_is(self, block: bytes) -> pl.DataFrame | None:
+        lines = _count_lines(block)
         frame = None if self._needs_tidying(block, lines) else self._read(block)
         if frame is None or frame.height != lines:
             return None
@@ -191,6 +206,10 @@ class BlockParser:
             skips.short += 1
             skips.first_short = skips.first_short or line
         return row[: self._width] + [""] * (self._width - len(row))
+
+
+def _count_lines(block: bytes) -> int:
+    return count_bytes(block, "\n") + (not block.endswith(b"\n"))
 
 
 def _has_lone_return(block: bytes) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from nocurl_core.limits import Limits
 from nocurl_core.spec.notes import Note
 from nocurl_core.spec.read_options import ReadOptions
 from nocurl_core.tables import cells
-from nocurl_core.tables.source import Batch, Source, bytes_per_block, draining, read_ahead
+from nocurl_core.tables.source import Batch, Source, bytes_per_block, map_ahead
 from nocurl_core.tables.text import dialect, totals
 from nocurl_core.tables.text.blocks import BlockParser, Skips
 from nocurl_core.tables.text.layout import Layout, Row, find_layout
@@ -22,6 +23,14 @@ _TITLE_BYTES = 12_000
 _TITLE_LINES = 250
 _BODY_LINES = 20
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+class _Piece(NamedTuple):
+    """`fraction` is about how much of the text had been read with this block."""
+
+    block: bytes
+    is_last: bool
+    fraction: float
 
 
 def from_text(
@@ -46,16 +55,19 @@ def from_text(
 
     def parse(wanted: Sequence[int] | None, skips: Skips) -> Iterator[tuple[Batch, bool]]:
         """Each batch, and whether it is the last."""
-        line = layout.skipped
-        for block, is_last in _body(blocks(bytes_per_block(len(as_text))), layout.skipped):
-            batch = None if wanted is None or is_last else parser.peek(block, wanted)
-            if batch is None:
-                block = parser.without_footer(block, skips) if is_last else block
-                batch, lines = parser.parse(block, line, skips)
-            else:
-                lines = len(batch)
+
+        def try_plainly(piece: _Piece) -> tuple[_Piece, Batch | None]:
+            return piece, None if piece.is_last else parser.parse_if_plain(piece.block, wanted)
+
+        line, body = layout.skipped, _body(blocks(bytes_per_block(len(as_text))), layout.skipped)
+        pieces = (_Piece(block, is_last, fraction_at(line)) for block, is_last in body)
+        for (block, is_last, fraction), plain in map_ahead(try_plainly, pieces):
+            if is_last:
+                block, fraction = parser.without_footer(block, skips), 1.0
+                plain = parser.parse_if_plain(block)
+            batch, lines = parser.parse(block, line, skips, plain)
             line += lines
-            batch.fraction = 1.0 if is_last else fraction_at(line)
+            batch.fraction = fraction
             if len(batch):
                 yield batch, is_last
 
@@ -131,9 +143,7 @@ def _needs_text(layout: Layout, decimal: str, labels: Sequence[str]) -> list[boo
 def _body(blocks: Iterator[bytes], skipped: int) -> Iterator[tuple[bytes, bool]]:
     """The blocks below the first `skipped` lines, and whether each is the last."""
     previous = b""
-    # A small file is one block, and starts no thread.
-    start = list(islice(blocks, 2))
-    for block in chain(draining(start), read_ahead(blocks)) if len(start) == 2 else start:
+    for block in blocks:
         cut = 0
         while skipped and cut < len(block):
             cut = next(_LINE.finditer(block, cut)).end()
