@@ -7,6 +7,8 @@ from nocurl_core.numerics.threads import in_slabs
 
 # Enough lines for BLAS to be quick; thousands of columns then need no second matrix.
 _SLAB = 256
+# So many rows of fewer lines than this are not worth a thread.
+_ROWS, _NARROW = 512, 128
 
 
 class Sums:
@@ -25,7 +27,12 @@ class Sums:
         def add_slab(lines: slice) -> None:
             self.cross[lines, : lines.stop] += scaled[lines] @ scaled[: lines.stop].T
 
-        in_slabs(add_slab, len(scaled), _SLAB)
+        if _NARROW < len(scaled) <= _SLAB:
+            # One slab of lines would leave the other threads idle.
+            parts = in_slabs(lambda at: scaled[:, at] @ scaled[:, at].T, len(weights), _ROWS)
+            self.cross += sum(parts)
+        else:
+            in_slabs(add_slab, len(scaled), _SLAB)
         self.rows += float(weights.sum())
         self.total += features @ weights
 

@@ -12,6 +12,8 @@ from nocurl_core.numerics.threads import in_slabs, product
 # Below this a residual variance is rounding error.
 FLOOR = 1e-13
 _SMALL, _SLAB = 48, 256
+# A larger factorisation in one call would keep Ctrl+C waiting.
+_ONE_CALL = 2000
 
 
 @inline_kernel
@@ -86,7 +88,7 @@ def inverse(matrix: Floats, ridge: float = 0.0) -> Floats:
 def is_positive(matrix: Floats) -> bool:
     """Whether a symmetric matrix is positive definite."""
     try:
-        _root_of_inverse(matrix)
+        (np.linalg.cholesky if len(matrix) <= _ONE_CALL else _root_of_inverse)(matrix)
     except np.linalg.LinAlgError:
         return False
     return True

@@ -116,6 +116,7 @@ class OpenTable:
         self._start = list(islice(self._rest, 2))
         if not self._start:
             raise DataError("The table has no rows.")
+        self._rows: int | None = None
         self._is_small = len(self._start) == 1
         first = self._start[0]
         self.verdicts = classify(
@@ -166,6 +167,8 @@ class OpenTable:
         return choice
 
     def keys(self, batches: int | None = None) -> Keys:
+        if self._rows is not None and batches is None and not (self.unit or self.time):
+            return Keys(self._rows, None, [], None, in_seconds=False)
         refuse = self._refuse if self._refuses_times else None
         return read_keys(self._choice, islice(self._each_batch(), batches), refuse)
 
@@ -193,6 +196,7 @@ class OpenTable:
         for batch in self._batches():
             yield batch, self._chunk(batch, above)
             above += len(batch)
+        self._rows = above
 
     def _batches(self) -> Iterator[Batch]:
         if self._is_small:

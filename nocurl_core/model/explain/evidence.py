@@ -80,7 +80,7 @@ def judge(line: Floats, noise: Noise, doubt: Floats, parts: Mapping[int, Floats]
     `doubt` is how wrong the prediction may be: [0] on the whole, then in each row.
     `parts` are the causes' parts of the prediction.
     """
-    is_known = ~np.isnan(line)
+    is_known = ~np.isnan(line) if np.isnan(line).any() else slice(None)
     line, overall, doubt = line[is_known], float(doubt[0]), doubt[1:][is_known]
     if not len(line):
         return Finding()
@@ -147,14 +147,16 @@ def _level(line: Floats, noise: Noise, doubt: float) -> Finding:
 
 def _odd_rows(line: Floats, noise: Noise, doubt: Floats) -> Finding:
     bars = noise.bar(tries=len(line)) * np.sqrt(1 + doubt**2)
-    scores = np.abs(line) / np.maximum(bars, np.where(line > 0, noise.reach[1], noise.reach[0]))
+    below, above = (np.maximum(bars, reach) for reach in noise.reach)
+    scores = np.maximum(line / above, -line / below)
     return Finding(float(scores.max()), "odd_rows", float(line[scores.argmax()]))
 
 
 def _spread(line: Floats, noise: Noise, doubt: float) -> Finding:
     """A variance's cube root is nearly normal (Wilson and Hilferty)."""
-    variance = max(float(line.var(ddof=1)), _STUCK)
-    kurtosis = float(np.mean((line - line.mean()) ** 4)) / variance**2 - 3
+    squares = np.square(line - line.mean())
+    variance = max(float(squares.sum()) / (len(line) - 1), _STUCK)
+    kurtosis = _mean_square(squares) / variance**2 - 3
     error = sqrt(max(kurtosis, noise.kurtosis, 0) + 2) * noise.error(len(line) - 1)
     # Slow noise varies less within a short run of rows.
     expected = 1 - 1 / noise.independent(len(line)) + 1 / len(line) if variance < 1 else 1
@@ -165,14 +167,16 @@ def _spread(line: Floats, noise: Noise, doubt: float) -> Finding:
 
 def _slope(line: Floats, cause: int, part: Floats, noise: Noise, doubt: float) -> Finding:
     """Whether the residual follows a cause's part. `size` is how far, for a usual move of it."""
-    if not np.ptp(part) > 1e-9 * np.abs(part).max():
+    low, high = part.min(), part.max()
+    if not high - low > 1e-9 * max(high, -low):
         return Finding()
-    part, line = (part - part.mean()) / part.std(), line - line.mean()
-    size = float(np.mean(part * line))
+    part, line = part - part.mean(), line - line.mean()
+    part /= np.sqrt(_mean_square(part))
+    size = float(part @ line) / len(line)
 
     def score(errors: Floats) -> float:
         # The larger of the usual error and the one that holds up under uneven noise.
-        error = sqrt(max(float(np.mean((part * errors) ** 2)), 1)) * noise.error(len(line))
+        error = sqrt(max(_mean_square(part * errors), 1)) * noise.error(len(line))
         return abs(size) / (noise.bar(len(line)) * sqrt(error**2 + doubt**2))
 
     # A new slope can pass through one far row, so errors about it only count once it is certain.
@@ -180,6 +184,10 @@ def _slope(line: Floats, cause: int, part: Floats, noise: Noise, doubt: float) -
     return Finding(
         max(plain, score(line - size * part)) if plain > 1 else plain, "slope", size, cause
     )
+
+
+def _mean_square(line: Floats) -> float:
+    return float(line @ line) / len(line)
 
 
 def _binomial(seen: float, expected: float, trials: float, noise: Noise) -> float:

@@ -127,8 +127,9 @@ class Reader:
         wrong = batch.errors[[node, *owners]] / batch.scales[[node, *owners], None]
         gains = {c: float(np.linalg.norm(last[owners == c])) for c in causes}
         doubt = self._doubt(gains, wrong[0] / spread - last @ wrong[1:])
-        parts = {c: last[owners == c] @ batch.z[given[owners == c]] for c in causes}
-        left, noise = batch.z[own] - slopes @ batch.z[given], self._loose_noise(node, causes)
+        z = batch.z[given]
+        parts = {c: last[owners == c].dot(z[owners == c]) for c in causes}
+        left, noise = batch.z[own] - slopes.dot(z), self._loose_noise(node, causes)
         if not batch.equations.mechanism(node).is_discrete:
             return judge(left[0] / spread, noise, doubt, parts).tempered(
                 spread / batch.slowness[node]
@@ -167,8 +168,9 @@ class Reader:
         """How wrong a prediction may be, on the whole and then in each row."""
         batch, squares = self._batch, np.zeros(1 + self._batch.rows)
         for cause, gain in gains.items():
-            moves = np.append(batch.moves[cause], batch.far_out[cause]) * batch.slowness[cause]
-            squares += (_MISFIT * gain * moves) ** 2
+            factor = _MISFIT * gain * batch.slowness[cause]
+            squares[0] += (factor * batch.moves[cause]) ** 2
+            squares[1:] += np.square(factor * batch.far_out[cause])
         return np.sqrt(squares + float(np.mean(errors**2)))
 
 
