@@ -117,6 +117,8 @@ def _with_pairs(
     basis, group = scoring.basis, scoring.dataset.group
     is_free = np.diff(basis.start)[: len(group)] == 1
     is_free[[*scoring.formulas, *(node for members in made.sets for node in members)]] = False
+    # Only straight paths cancel.
+    is_free[found.graph.children[found.graph.terms >= len(group)]] = False
     layout = group, basis.start, basis.owner, basis.partner, scoring.rule, is_free
     terms = Terms(moments.S, moments.rows, *layout, scoring.charges.usual)
     return find_pairs(terms, without, scoring.is_sound, should_stop)

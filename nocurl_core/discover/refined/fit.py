@@ -59,6 +59,10 @@ def refine(dataset: Dataset, rule: Rule, made: Made, params: Params, clock: Cloc
             with unless_late(clock.is_over_after_report):
                 draft = with_terms(draft, params.model == "additive", pilot)
         scoring, moments, graph, left = draft
+        if scoring.is_sound and scoring.basis.splines and not widespread.joint.causes:
+            # Lines took some edges for the work of a hub, and may have missed a curve there.
+            charges = charges.doubting(scoring.rule != rule, moments.rows[0])
+            scoring = scoring._replace(rule=rule)
     with clock.phase("descend", until=0.95) as should_stop:
         rows = moments.rows[dataset.group]
         charges = charges.adapted(left.regression, rows)

@@ -15,7 +15,7 @@ from nocurl_core.data.dataset import Dataset
 from nocurl_core.data.profile import standard_scores
 from nocurl_core.discover.descent.problem import FORBIDDEN, Penalties, Rule
 from nocurl_core.discover.descent.regression import Regression
-from nocurl_core.numerics.arrays import Floats, Singles
+from nocurl_core.numerics.arrays import Bools, Floats, Singles
 from nocurl_core.numerics.threads import product
 
 # A false edge also misdirects its neighbours, and either direction of it can pass by chance.
@@ -34,6 +34,8 @@ _JOINING = 0.3
 _TERM_MARGIN = 8.0
 # The gain a row of a leak, for each r² · r² of the paths through one other column; and its most.
 _LEAK, _MOST_LEAK = 0.2, 0.003
+# The gain a row of what leaks past a hub whose curve is fitted only roughly, as a step is.
+_PAST_A_HUB = 0.05
 
 
 class Charges(NamedTuple):
@@ -94,7 +96,13 @@ class Charges(NamedTuple):
             squares = np.add.reduceat(squares, self.dataset.basis.start[:-1], axis)
         np.fill_diagonal(squares, 0)
         leak = np.minimum(_LEAK * product(squares, squares), _MOST_LEAK) * np.float32(rows)
-        extra = np.maximum(leak - np.float32(self.edge), 0)
+        return self._raised(np.maximum(leak - np.float32(self.edge), 0))
+
+    def doubting(self, pairs: Bools, rows: float) -> "Charges":
+        """Higher for the `pairs` whose dependence a hub seems to explain."""
+        return self._raised(pairs * np.float32(_PAST_A_HUB * rows)) if pairs.any() else self
+
+    def _raised(self, extra: Singles) -> "Charges":
         return self._replace(
             coincidence=extra + self.coincidence if len(self.coincidence) else extra
         )

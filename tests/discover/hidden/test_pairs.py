@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from nocurl_core import learn_dag
 from nocurl_core.discover.hidden.districts import fit_district
 from nocurl_core.graph.metrics import claims, graph_of
-from nocurl_core.simulate import linear_problem
+from nocurl_core.simulate import additive_problem, linear_problem
 from nocurl_core.simulate.hidden import confounded
 from tests.learn.graphs import arrows, edge, joined, pairs
 
@@ -114,3 +114,8 @@ def test_the_reported_cases(shared):
     assert [sorted(cause.columns) for cause in result.hidden] == [["cough", "mould"]]
     result = learn_dag(shared / "cases" / "graph-one-factor.csv")
     assert (result.edges, [len(cause.columns) for cause in result.hidden]) == ([], [8])
+
+
+@pytest.mark.parametrize("seed", [7, 8, 26, 55])
+def test_curves_are_not_taken_for_pairs(seed):
+    assert learn_dag(additive_problem(20, 2, seed)[0]).hidden == []

@@ -192,3 +192,9 @@ def test_causes_are_found_although_the_first_of_them_leave_the_graph_dense():
     result = learn_dag(table.frame)
     assert len(result.hidden) == 3
     assert wrong_pairs(table, result) <= 3
+
+
+@pytest.mark.parametrize(("d", "seed"), [(10, 52), (20, 32)])
+def test_a_hub_that_acts_through_curves_leaves_its_children_their_edges(d, seed):
+    rows, truth = additive_problem(d, 4, seed)
+    assert claims(truth, graph_of(learn_dag(rows)))[0] <= 1
