@@ -49,7 +49,7 @@ def learn_dag(
 
     `data` is an array of shape (rows, columns), a dataframe or a path, and is never changed.
     `params` are the fields of `Params`. `progress` is called with a `Progress` now and then.
-    `threads` bounds the threads of a bootstrap or a wide table, and never changes the result.
+    `threads` bounds the threads that large work is shared among, and never changes the result.
     Bad data raises `DataError` and bad parameters `ParameterError`; both are a `ValueError`.
 
     >>> rain, noise = np.random.default_rng(0).normal(size=(2, 500))

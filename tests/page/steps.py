@@ -5,6 +5,7 @@ import re
 
 import httpx
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 KEY = "page-test-key-0123456789"
@@ -91,6 +92,20 @@ def pick(scope, label, name):
     picker = scope.get_by_role("combobox", name=label)
     picker.fill(name)
     picker.press("Enter")
+
+
+def tab_to(page, target):
+    expect(target).to_be_visible()
+    for _ in range(80):
+        if target.evaluate("(element) => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail("Tab does not reach it")
+
+
+def press_on(page, target):
+    tab_to(page, target)
+    page.keyboard.press("Enter")
 
 
 def inspector(page):

@@ -20,9 +20,11 @@ from tests.page.steps import (
     open_tab,
     pairs,
     pick,
+    press_on,
     run_again,
     shown_result,
     submit,
+    tab_to,
 )
 
 TIERS = {"tiers": [["age", "plan"], ["*"], ["left"]]}
@@ -147,6 +149,31 @@ def test_an_edited_graph_is_checked_and_can_be_mended(page, result):
     mended = check()
     assert mended["check"]["consistent"]
     assert pairs(mended) == pairs(result)
+
+
+def test_the_keyboard_alone_asks_what_if_explain_and_check(page, result):
+    def arrow_to(name):
+        tab_to(page, page.get_by_role("tab", selected=True))
+        while page.get_by_role("tab", selected=True).text_content() != name:
+            page.keyboard.press("ArrowRight")
+        return page.get_by_role("tabpanel", name=name)
+
+    panel = arrow_to("What if")
+    tab_to(page, panel.get_by_role("combobox", name="Choose a column to set"))
+    page.keyboard.type("price\n20\n")
+    expect(tags(panel)).to_have_count(3)
+
+    panel = arrow_to("Explain")
+    with page.expect_file_chooser() as chooser:
+        press_on(page, button(panel, "Choose a file"))
+    week = customers(200, seed=1, extra_price=3)
+    chooser.value.set_files({"name": "week.csv", "mimeType": "text/plain", "buffer": week})
+    expect(tags(panel)).to_have_text(["likely root"])
+
+    panel = arrow_to("Check")
+    press_on(page, button(panel, "Remove price → use"))
+    press_on(page, button(panel, "Check this graph"))
+    expect(panel.locator("[data-tag=missing]", has_text="price → use")).to_have_count(1)
 
 
 def test_a_graph_file_is_checked(page, result, refusals):

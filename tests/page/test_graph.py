@@ -20,9 +20,11 @@ from tests.page.steps import (
     open_result,
     pairs,
     pick,
+    press_on,
     run_again,
     shown_result,
     submit,
+    tab_to,
 )
 
 
@@ -270,27 +272,15 @@ def test_of_500_variables_a_found_one_is_readable_with_its_neighbours(page, serv
 
 
 def test_the_keyboard_alone_goes_from_the_example_to_a_second_run(page, service):
-    def tab_to(target):
-        expect(target).to_be_visible()
-        for _ in range(80):
-            if target.evaluate("(element) => element === document.activeElement"):
-                return
-            page.keyboard.press("Tab")
-        pytest.fail("Tab does not reach it")
-
-    def press_on(target):
-        tab_to(target)
-        page.keyboard.press("Enter")
-
     page.goto(service)
-    press_on(button(page, "Try the example"))
-    tab_to(page.get_by_role("combobox", name="Choose the outcome"))
+    press_on(page, button(page, "Try the example"))
+    tab_to(page, page.get_by_role("combobox", name="Choose the outcome"))
     page.keyboard.type("harv\n")
-    press_on(button(page, "Learn the graph"))
-    press_on(page.get_by_role("tabpanel").locator("summary").first)
-    press_on(page.get_by_role("tabpanel").get_by_role("link").first)
+    press_on(page, button(page, "Learn the graph"))
+    press_on(page, page.get_by_role("tabpanel").locator("summary").first)
+    press_on(page, page.get_by_role("tabpanel").get_by_role("link").first)
     expect(inspector(page)).to_be_focused()
-    tab_to(page.locator(".node[tabindex='0']:visible"))
+    tab_to(page, page.locator(".node[tabindex='0']:visible"))
     visited = set()
     for key in ["ArrowDown", "ArrowRight", "ArrowLeft", "ArrowUp"]:
         page.keyboard.press(key)
@@ -299,8 +289,8 @@ def test_the_keyboard_alone_goes_from_the_example_to_a_second_run(page, service)
     page.keyboard.press("Enter")
     expect(page.locator(".node:focus")).to_contain_class("selected")
     page.keyboard.type("/harv\n")
-    press_on(inspector(page).get_by_role("button", name=re.compile("^growth → harvest")))
-    press_on(inspector(page).get_by_role("button", name="Forbid"))
-    press_on(button(page, "Run again"))
+    press_on(page, inspector(page).get_by_role("button", name=re.compile("^growth → harvest")))
+    press_on(page, inspector(page).get_by_role("button", name="Forbid"))
+    press_on(page, button(page, "Run again"))
     expect(button(page, "Run again")).to_have_count(0)
     assert ("growth", "harvest") not in pairs(shown_result(page))

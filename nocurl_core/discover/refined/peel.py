@@ -2,7 +2,7 @@
 
 The inverse joins each node to its parents, its children and their other parents. Leaving out a sink
 parts its parents again, and leaving out any other node joins its neighbours. So the next to go is
-the one that leaves the fewest links (Squires, Amaniampong and Uhler 2020).
+the one that leaves the fewest links.
 """
 
 from math import sqrt
