@@ -11,6 +11,7 @@ import numpy as np
 from nocurl_core.data.dataset import Dataset
 from nocurl_core.discover.descent.problem import FORBIDDEN, FREE, Rule
 from nocurl_core.discover.hidden.joint import Joint, JointSearch
+from nocurl_core.discover.hidden.widespread import CLEARLY_MANY
 from nocurl_core.numerics.arrays import Floats
 
 # A column is the cause if it reads it with this ratio of signal to noise, and this much better
@@ -44,6 +45,9 @@ def stand_ins(dataset: Dataset, search: JointSearch, joint: Joint) -> dict[int, 
         guess = guess / guess.std()
         rest = 1 - S[len(z) + cause, features] ** 2 / variance
         bent = np.array([_bend(z[feature], guess) for feature in features]) / reliability
+        if joint.acts_on[cause].sum() >= CLEARLY_MANY:
+            # So clear a cause yields only to a column that tells most of it.
+            bent[1 - rest + bent < 0.5] = 0
         for at in np.argsort(-bent)[:3]:
             inherited = ((1 - rest[at]) / reliability) ** 2 * (np.mean(guess**4) - 3)
             is_unlike = abs(np.mean(z[features[at]] ** 4) - 3 - inherited) > _OTHER_SHAPE

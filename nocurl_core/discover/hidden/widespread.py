@@ -20,7 +20,7 @@ _FEW_EDGES = 1.0
 # An eigenvalue of correlations that only an exact relation gives.
 _SINGULAR = 1e-6
 # A cause of more columns than this is not tried against the dense graph that it replaces.
-_CLEARLY_MANY = 20
+CLEARLY_MANY = 20
 _MOST_CAUSES, _MOST_AT_ONCE = 30, 10
 # The share of its cause that a first guess is taken to miss, unless it clearly misses very little.
 _DOUBT, _PRECISE_GUESS = 0.19, 0.008
@@ -45,7 +45,7 @@ def choose_causes(search: JointSearch, best: Joint) -> Joint:
             if trial.causes > before.causes and trial.score < best.score:
                 best = trial
                 # Causes of so many columns come out the same from any start.
-                if best.acts_on.sum(axis=1).min() >= _CLEARLY_MANY:
+                if best.acts_on.sum(axis=1).min() >= CLEARLY_MANY:
                     break
         if best is not before and _simplifies(pilot, best):
             accepted = best
@@ -74,7 +74,7 @@ def pruned(search: JointSearch, joint: Joint) -> Joint:
         if is_doubtful.any():
             joint = _without(search, joint, is_doubtful)
             continue
-        few = [cause for cause in np.argsort(children) if children[cause] < _CLEARLY_MANY]
+        few = [cause for cause in np.argsort(children) if children[cause] < CLEARLY_MANY]
         trials = (_without(search, joint, np.arange(joint.causes) == cause) for cause in few)
         simpler = next((trial for trial in trials if trial.score <= joint.score), None)
         if simpler is None:

@@ -198,3 +198,11 @@ def test_causes_are_found_although_the_first_of_them_leave_the_graph_dense():
 def test_a_hub_that_acts_through_curves_leaves_its_children_their_edges(d, seed):
     rows, truth = additive_problem(d, 4, seed)
     assert claims(truth, graph_of(learn_dag(rows)))[0] <= 1
+
+
+@pytest.mark.parametrize("seed", [21, 53, 65])
+def test_a_skewed_cause_does_not_yield_to_a_column_that_merely_bends_with_it(seed):
+    table = factors(seed, shape="skewed")
+    result = learn_dag(table.frame)
+    assert len(result.hidden) == 3
+    assert claims(table.truth, graph_of(result, table.names))[0] <= 8
