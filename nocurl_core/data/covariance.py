@@ -22,8 +22,7 @@ _MOST_PASSES, _MOST_PASSES_OVER_ALL = 50, 3
 _MOST_PASSES_WITH_TERMS = 5
 # A set of interventions on fewer of the rows than this hardly changes what a gap should hold.
 _OWN_MODEL = 0.05
-# Each pass fills by a model that has gone on by this share of its last change. That halves their
-# number.
+# Filling by a model that has gone on by this share of its last change halves the passes.
 _MOMENTUM = 0.7
 
 
@@ -117,8 +116,9 @@ def _add_filled(sums: Sums, gaps: Gaps, model: Model, is_rough: bool = False) ->
 
 
 def estimate(source: Source, weightings: Sequence[Weighting], counted: Bools) -> list[Estimate]:
-    """An estimate for each weighting. counted: (groups, conditions); the first
-    group counts every condition. One pass serves them all.
+    """An estimate for each weighting, from one pass.
+
+    counted: (groups, conditions); the first group counts every condition.
     """
     return _one_pass(source, weightings, [(counted[1:], None)] * len(weightings))
 

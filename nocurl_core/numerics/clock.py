@@ -70,7 +70,7 @@ class Clock:
 
     def is_over_after_report(self) -> bool:
         """`is_over` for long work that knows no phase. The report lets a job be cancelled."""
-        if self._phase and get_ident() == self._thread:
+        if self._phase:
             self._phase[1](0.0)
         return self.is_over()
 
@@ -93,6 +93,9 @@ class Clock:
         high = 1.0 if until is None else until * self._fit_share
 
         def report(fraction: float) -> None:
+            # A callback need not be safe for threads.
+            if get_ident() != self._thread:
+                return
             self._reached = max(self._reached, min(low + (high - low) * fraction, high))
             if self._callback:
                 self._callback(Progress(name, self._reached))

@@ -1,5 +1,7 @@
 """Parameters, progress and the time limit."""
 
+from threading import get_ident
+
 import numpy as np
 import pytest
 
@@ -41,6 +43,12 @@ def test_progress_rises_to_one(options):
     fractions = [report.fraction for report in reports]
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
+
+
+def test_progress_is_reported_in_the_callers_thread():
+    rows, callers = np.random.default_rng(0).normal(size=(600, 300)), set()
+    learn_dag(rows, method="paper", threads=3, progress=lambda _: callers.add(get_ident()))
+    assert callers == {get_ident()}
 
 
 def test_progress_moves_while_a_large_file_is_read(tmp_path, monkeypatch):
