@@ -16,7 +16,6 @@ from nocurl_core.numerics.arrays import Bools, Floats, Ints, Singles
 from nocurl_core.numerics.threads import in_slabs
 
 _UNRELATED = 0.1
-_SLAB = 256
 
 
 class Moments(NamedTuple):
@@ -156,9 +155,8 @@ class Dataset:
         whole = everything if self.is_streamed else None
         has_terms = basis.size > self.basis.size
         source = Source((self.sample, features), whole, has_terms, self._is_over)
-        found = (estimate_with_gaps if self._has_gaps else estimate)(
-            source, resamples, self._counted
-        )
+        estimator = estimate_with_gaps if self._has_gaps else estimate
+        found = estimator(source, resamples, self._counted)
         share = self.background.share(basis) if self.background else 1.0
         standard = (_standardise(each, basis) for each in found)
         return [each._replace(rows=each.rows * share) for each in standard]
@@ -187,7 +185,7 @@ def _standardise(found: Estimate, basis: Basis) -> Moments:
     def scale(lines: slice) -> None:
         S[:, lines] *= np.outer(1 / deviation[lines], 1 / deviation)
 
-    in_slabs(scale, len(deviation), _SLAB)
+    in_slabs(scale, len(deviation))
     void = np.flatnonzero(is_void)
     S[:, void, :], S[:, :, void], S[:, void, void] = 0, 0, 1
     return Moments(S, rows, mean, deviation)

@@ -136,7 +136,7 @@ class _MeanField:
 
 @search_kernel
 def _fill(
-    centred: Floats,
+    step: Floats,
     is_gap: Bools,
     weights: Floats,
     pull: Floats,
@@ -146,19 +146,19 @@ def _fill(
     F: Floats,
     line: Floats,
 ) -> None:
-    """Fill each row's gaps, and add up their covariances in the upper triangle of `doubt`."""
-    for row in range(len(centred)):
+    """Find each row's `step`, and add up the gaps' covariances in the upper triangle of `doubt`."""
+    for row in range(len(step)):
         m = 0
         for column in range(len(K)):
             gaps[unsigned(m)] = column
             m += is_gap[row, column]
         factorise(K, gaps, m, F, line)
-        _settle_row(centred[row], pull[row], weights[row], doubt, gaps[:m], F, line)
+        _settle_row(step[row], pull[row], weights[row], doubt, gaps[:m], F, line)
 
 
 @inner_kernel
 def _settle_row(
-    centred: Floats, pull: Floats, weight: float, doubt: Floats, gaps: Ints, F: Floats, line: Floats
+    step: Floats, pull: Floats, weight: float, doubt: Floats, gaps: Ints, F: Floats, line: Floats
 ) -> None:
     m = len(gaps)
     stride = stride_of(m)
@@ -171,8 +171,8 @@ def _settle_row(
             )
         for j in range(i):
             other, value = unsigned(gaps[j]), line[j]
-            centred[gap] += value * pull[other]
-            centred[other] += value * pull[gap]
+            step[gap] += value * pull[other]
+            step[other] += value * pull[gap]
             doubt[other, gap] -= weight * value
-        centred[gap] += line[i] * pull[gap]
+        step[gap] += line[i] * pull[gap]
         doubt[gap, gap] -= weight * line[i]

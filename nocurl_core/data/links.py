@@ -6,17 +6,14 @@ from nocurl_core.numerics.arrays import Floats, Ints
 from nocurl_core.numerics.jit import kernel, unsigned
 from nocurl_core.numerics.threads import in_slabs
 
-_SLAB = 512
-
 
 def strongest_links(S: Floats, columns: Ints, count: int) -> tuple[Ints, Floats]:
     """For each of `columns`: the places of the `count` most correlated with it, itself among them,
     and the sum of its squared correlations.
     """
-    nearest, totals = np.empty((len(columns), count), np.int64), np.zeros(len(columns))
-    in_slabs(
-        lambda at: _rank(S, columns[at], columns, nearest[at], totals[at]), len(columns), _SLAB
-    )
+    d = len(columns)
+    nearest, totals = np.empty((d, count), np.int64), np.empty(d)
+    in_slabs(lambda at: _rank(S, columns[at], columns, nearest[at], totals[at]), d)
     return nearest, totals
 
 

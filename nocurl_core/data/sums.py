@@ -3,10 +3,8 @@
 import numpy as np
 
 from nocurl_core.numerics.arrays import Floats
-from nocurl_core.numerics.threads import in_slabs
+from nocurl_core.numerics.threads import LINES, in_slabs
 
-# Enough lines for BLAS to be quick; thousands of columns then need no second matrix.
-_SLAB = 256
 # So many rows of fewer lines than this are not worth a thread.
 _ROWS, _NARROW = 512, 128
 
@@ -24,15 +22,16 @@ class Sums:
         scaled = features if weights is None else features * np.sqrt(weights)
         weights = np.ones(features.shape[1]) if weights is None else weights
 
+        # In slabs, thousands of columns need no second matrix.
         def add_slab(lines: slice) -> None:
             self.cross[lines, : lines.stop] += scaled[lines] @ scaled[: lines.stop].T
 
-        if _NARROW < len(scaled) <= _SLAB:
+        if _NARROW < len(scaled) <= LINES:
             # One slab of lines would leave the other threads idle.
             parts = in_slabs(lambda at: scaled[:, at] @ scaled[:, at].T, len(weights), _ROWS)
             self.cross += sum(parts)
         else:
-            in_slabs(add_slab, len(scaled), _SLAB)
+            in_slabs(add_slab, len(scaled))
         self.rows += float(weights.sum())
         self.total += features @ weights
 
@@ -50,9 +49,9 @@ class Sums:
             slab = self.cross[lines, : lines.stop]
             slab *= 1 / rows
             slab -= mean[lines, None] * mean[: lines.stop]
-            for low in range(0, lines.start, _SLAB):
-                tile = slice(low, min(low + _SLAB, lines.start))
+            for low in range(0, lines.start, LINES):
+                tile = slice(low, min(low + LINES, lines.start))
                 self.cross[tile, lines] = slab[:, tile].T
 
-        in_slabs(finish_slab, len(mean), _SLAB)
+        in_slabs(finish_slab, len(mean))
         return mean, self.cross

@@ -11,7 +11,7 @@ from nocurl_core.numerics.threads import in_slabs, product
 
 # Below this a residual variance is rounding error.
 FLOOR = 1e-13
-_SMALL, _SLAB = 48, 256
+_SMALL = 48
 # A larger factorisation in one call would keep Ctrl+C waiting.
 _ONE_CALL = 2000
 
@@ -81,7 +81,7 @@ def inverse(matrix: Floats, ridge: float = 0.0) -> Floats:
         out[lines, : lines.stop] = M[lines.start :, lines].T @ M[lines.start :, : lines.stop]
         out[: lines.start, lines] = out[lines, : lines.start].T
 
-    in_slabs(multiply, len(M), _SLAB)
+    in_slabs(multiply, len(M))
     return out
 
 

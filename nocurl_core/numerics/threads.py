@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 Matrix = NDArray[Any]
 
 # Enough lines for BLAS to be quick.
-_LINES = 256
+LINES = 256
 # Enough work to be worth a second thread.
 _MULTIPLICATIONS, _CELLS = 20_000_000, 150_000
 
@@ -35,7 +35,7 @@ def using_threads(threads: int | None) -> Iterator[None]:
             _pool.reset(token)
 
 
-def in_slabs(work: Callable[[slice], Result], length: int, most: int) -> list[Result]:
+def in_slabs(work: Callable[[slice], Result], length: int, most: int = LINES) -> list[Result]:
     """`work` on even slices of at `most` so many indices.
 
     Ctrl+C, and the time limit of work done `unless_late`, wait only for those under way.
@@ -67,7 +67,7 @@ def in_slabs(work: Callable[[slice], Result], length: int, most: int) -> list[Re
 def in_slabs_of_lines(work: Callable[[slice], Result], lines: int, cells: int) -> list[Result]:
     """`in_slabs`, for some passes over so many `lines` of so many `cells` each."""
     is_worth_two = lines * cells >= _CELLS
-    return in_slabs(work, lines, min(-(-lines // 2), _LINES) if is_worth_two else _LINES)
+    return in_slabs(work, lines, min(-(-lines // 2), LINES) if is_worth_two else LINES)
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:
@@ -75,6 +75,6 @@ def product(left: Matrix, right: Matrix) -> Matrix:
     if len(left) < right.shape[1]:
         return product(right.T, left.T).T
     out = np.empty((len(left), right.shape[1]), left.dtype)
-    most = max(_LINES, _MULTIPLICATIONS // max(right.size, 1))
+    most = max(LINES, _MULTIPLICATIONS // max(right.size, 1))
     in_slabs(lambda lines: np.matmul(left[lines], right, out=out[lines]), len(left), most)
     return out

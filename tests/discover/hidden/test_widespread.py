@@ -205,4 +205,4 @@ def test_a_skewed_cause_does_not_yield_to_a_column_that_merely_bends_with_it(see
     table = factors(seed, shape="skewed")
     result = learn_dag(table.frame)
     assert len(result.hidden) == 3
-    assert claims(table.truth, graph_of(result, table.names))[0] <= 8
+    assert wrong_pairs(table, result) <= 8
